@@ -1,0 +1,47 @@
+"""The ``wattprint`` command. Each subcommand imports its heavy packages only when it runs."""
+
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from wattprint import __version__
+from wattprint.cli import demo, disaggregate, evaluate, train
+from wattprint.cli.terminal import warn
+from wattprint.errors import WattprintError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(disaggregate.disaggregate)
+app.command()(demo.demo)
+app.command()(evaluate.evaluate)
+app.add_typer(train.app, name="train")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"wattprint {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _wattprint(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Tell what is drawing power from one meter."""
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
+    try:
+        app(prog_name="wattprint")
+    except WattprintError as error:
+        warn(f"Error: {error}")
+        sys.exit(2)

@@ -1,0 +1,61 @@
+"""Results go to stdout and warnings to stderr. A user's text is never read as markup or codes."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def warn(message: str) -> None:
+    print(_printable(message), file=sys.stderr)
+
+
+def say(message: str) -> None:
+    print(_printable(message))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, names: int = 1) -> None:
+    """Print a table whose first ``names`` columns are text and whose others are numbers."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD)
+    for place, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if place < names else "right")
+    for row in rows:
+        table.add_row(*map(_printable, row))
+    # A figure cut short to fit the window would be a wrong figure.
+    Console(markup=False, emoji=False, highlight=False, width=1000).print(table)
+
+
+def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
+    from wattprint.reports.page import figure, title_of
+
+    for assumption in summary["assumptions"]:
+        warn(f"Note: {assumption}")
+    total = {"energy_kwh": summary["energy_kwh"], "share": 1, "cost": summary["cost"]}
+    parts = [
+        *summary["appliances"].items(),
+        *((name, None) for name in summary["not_found"]),
+        *((name, summary[name]) for name in ("always_on", "unexplained")),
+        ("aggregate", total),
+    ]
+    true_kwh, rows = summary.get("true_kwh", {}), []
+    for name, part in parts:
+        row = {"": "Total" if name == "aggregate" else title_of(name)}
+        row["kWh"] = figure(part["energy_kwh"]) if part else "not found"
+        if true_kwh:
+            row["True kWh"] = figure(true_kwh[name]) if name in true_kwh else ""
+        row["Share"] = f"{part['share']:.0%}" if part else ""
+        if summary["cost"] is not None:
+            row["Cost"] = f"{summary['currency']}{part['cost']:,.2f}" if part else ""
+        row["Runs"] = str(part.get("runs", "")) if part else ""
+        rows.append(row)
+    say(f"{summary['source']}: {summary['measured_s'] / 86_400:.1f} days measured")
+    show_table(list(rows[0]), (list(row.values()) for row in rows))
+    say(f"Always on: {summary['always_on']['power_w']:.0f} W. Report: {folder / 'report.html'}")
+
+
+def _printable(text: str) -> str:
+    return "".join(letter if letter.isprintable() else "?" for letter in text)

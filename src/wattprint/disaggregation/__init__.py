@@ -1,0 +1,1 @@
+"""Whole-house power in, each appliance's power out."""

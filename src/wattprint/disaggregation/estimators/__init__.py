@@ -1,0 +1,1 @@
+"""How each kind of model file is run, with NumPy and ONNX Runtime only."""

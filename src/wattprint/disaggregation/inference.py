@@ -1,0 +1,69 @@
+"""Applying an estimator to a recording in chunks, on all cores."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+
+from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimate, Estimator
+from wattprint.disaggregation.features import SLOT_S
+from wattprint.disaggregation.meter import Meter
+from wattprint.recordings.timeline import Grid
+
+_MOST_THREADS = 8
+
+
+class Chunk(NamedTuple):
+    """A stretch of the 30 s grid with the meter's power and the estimate, zero in gaps."""
+
+    grid: Grid
+    meter_w: np.ndarray
+    estimate: Estimate
+
+
+def plan_chunks(meter: Meter, chunk_slots: int) -> list[Grid]:
+    """Aligned stretches of at most ``chunk_slots`` that cover the readings and skip long gaps."""
+    timeline = meter.timeline
+    whole = timeline.grid(SLOT_S, align=ALIGN_SLOTS)
+    chunks = []
+    for start in range(0, whole.size, chunk_slots):
+        first_s, last_s = whole.part(start, start + chunk_slots).edges_s()[[0, -1]].astype(float)
+        first, last = np.searchsorted(timeline.start_s, [first_s, last_s])
+        if first and timeline.start_s[first - 1] + timeline.duration_s[first - 1] > first_s:
+            first -= 1
+        if first < last:
+            first_s = max(first_s, timeline.start_s[first])
+            last_s = min(last_s, timeline.start_s[last - 1] + timeline.duration_s[last - 1])
+            chunks.append(Grid.covering(first_s, last_s, SLOT_S, align=ALIGN_SLOTS))
+    return chunks
+
+
+def run_chunks(
+    estimator: Estimator, meter: Meter, grids: Sequence[Grid], level_w: np.ndarray
+) -> Iterator[Chunk]:
+    """Estimate each stretch, showing the estimator as much to either side as it can see."""
+    margin = -(-estimator.reach_slots // ALIGN_SLOTS) * ALIGN_SLOTS
+
+    def run(grid: Grid) -> Chunk:
+        slots, core = (
+            meter.slots(grid.part(-margin, grid.size + margin)),
+            slice(margin, margin + grid.size),
+        )
+        meter_w = slots.mean_w[core]
+        measured = ~np.isnan(meter_w)
+        if not measured.any():
+            nothing = np.zeros((len(level_w), grid.size), np.float32)
+            return Chunk(grid, meter_w, Estimate(nothing, nothing, nothing))
+        parts = (np.where(measured, part[:, core], 0) for part in estimator(slots, level_w))
+        return Chunk(grid, meter_w, Estimate(*parts))
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        yield from pool.map(run, grids)
+
+
+def fit_under(power_w: np.ndarray, meter_w: np.ndarray) -> np.ndarray:
+    """Shrink the appliances (rows) in proportion wherever they sum to more than the meter."""
+    total_w = np.maximum(power_w.sum(axis=0), 1e-6)
+    return power_w * np.minimum(1, meter_w / total_w)

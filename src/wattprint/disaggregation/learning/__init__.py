@@ -1,0 +1,1 @@
+"""From sub-metered homes to training batches."""

@@ -1,0 +1,63 @@
+"""Training the default network."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import torch
+
+from wattprint.disaggregation.appliances import STANDARD, kind_of
+from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
+from wattprint.disaggregation.features import channel_count
+from wattprint.disaggregation.learning.fitting import fit_network, output_scales
+from wattprint.disaggregation.learning.library import Library
+from wattprint.disaggregation.learning.mixer import Mixer
+from wattprint.disaggregation.learning.sources import library_of_homes
+from wattprint.disaggregation.learning.task import Task, Trained
+from wattprint.training.export import export_graph
+
+_WINDOWS_A_BATCH = 16
+_VALIDATION_BATCHES = 6
+# A model of many homes must suit others too; in one of a few, their own appliances should prevail.
+_GENERAL_MIX = {"untouched": 0.25, "built": 0.5, "stretch": 1.3}
+_LOCAL_MIX = {"untouched": 0.5, "built": 0.05, "stretch": 1.1}
+# The chance from which an appliance is on, and the sureness below which a home has none. These
+# were chosen on REFIT homes that were held out of training, with and without each appliance.
+_DECISIONS = {
+    "kettle": (0.4, 0.66),
+    "microwave": (0.45, 0.385),
+    "dishwasher": (0.35, 0.62),
+    "washing_machine": (0.5, 0.74),
+    "fridge": (0.35, 0.3),
+}
+_OTHER_DECISIONS = (0.45, 0.3)
+
+
+def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
+    general = len(task.homes) > 2 and all(name in STANDARD for name in task.names)
+    library = task.library or library_of_homes(
+        task.homes, task.appliances, task.seed, simulate=general
+    )
+    mix = _GENERAL_MIX if general else _LOCAL_MIX
+    mixer = Mixer(task.homes, library, task.appliances, **mix)
+    validation = []
+    if task.validation:
+        plain = Mixer(task.validation, Library(), task.appliances, untouched=1, built=0, stretch=1)
+        rng = np.random.default_rng(task.seed)
+        validation = [plain.batch(rng, _WINDOWS_A_BATCH) for _ in range(_VALIDATION_BATCHES)]
+
+    scale_w = output_scales(task)
+    trained, steps = fit_network(
+        task,
+        partial(network, [appliance.on_w for appliance in task.appliances], scale_w),
+        lambda rng: mixer.batch(rng, _WINDOWS_A_BATCH),
+        validation,
+        learning_rate=1e-3 if task.start else 3e-3,
+        orthogonal=True,
+    )
+    example = torch.zeros(1, channel_count(len(scale_w)), 4 * ALIGN_SLOTS)
+    graph = export_graph(trained, example, {2: ALIGN_SLOTS})
+    decisions = [_DECISIONS.get(kind_of(name), _OTHER_DECISIONS) for name in task.names]
+    on_chance, least_sureness = map(list, zip(*decisions, strict=True))
+    settings = {"scale_w": scale_w, "on_chance": on_chance, "least_sureness": least_sureness}
+    return Trained(settings={**settings, "steps": steps}, graph=graph)

@@ -1,0 +1,77 @@
+"""Learning a home: which appliances it has, their working levels, and its always-on load."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wattprint.disaggregation.estimators.base import Estimate, Estimator
+from wattprint.disaggregation.features import SLOT_S, working_level
+from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
+from wattprint.disaggregation.meter import Meter
+
+SLOTS_PER_DAY = 86_400 // SLOT_S
+# A longer recording is sampled in stretches of about three days, spread evenly over it.
+_MOST_STRETCHES, _STRETCH_SLOTS = 30, 8192
+_SURE_CHANCE = 0.6
+_DOUBT = 0.45
+
+
+@dataclass(frozen=True)
+class HomeProfile:
+    """All that the answer at one moment takes from the rest of the recording."""
+
+    always_on_w: float
+    absent: tuple[str, ...] = ()
+    level_w: dict[str, float] = field(default_factory=dict)
+
+
+def learn_home(estimator: Estimator, meter: Meter) -> HomeProfile:
+    """Run the estimator once without knowing the home, and sum up what it is sure of."""
+    grids = plan_chunks(meter, _STRETCH_SLOTS)
+    spread = np.linspace(0, len(grids) - 1, min(len(grids), _MOST_STRETCHES)).round().astype(int)
+    grids = [grids[place] for place in spread]
+    if estimator.least_sureness is None:
+        return HomeProfile(always_on_level(np.concatenate([meter.slots(g).mean_w for g in grids])))
+
+    unknown_w = np.full(len(estimator.appliances), np.nan)
+    chunks = list(run_chunks(estimator, meter, grids, unknown_w))
+    meter_w = np.concatenate([chunk.meter_w for chunk in chunks])
+    estimate = Estimate(*np.concatenate([chunk.estimate for chunk in chunks], axis=-1))
+    power_w, chance = estimate.power_w, estimate.confidence
+    days = np.count_nonzero(~np.isnan(meter_w)) / SLOTS_PER_DAY
+    # A short recording is weak evidence of absence, so it is given the benefit of the doubt.
+    doubtful = _sureness(estimate) < estimator.least_sureness * (
+        1 - _DOUBT / np.sqrt(max(days, 0.1))
+    )
+    absent, level_w = [], {}
+    for row, appliance in enumerate(estimator.appliances):
+        if doubtful[row]:
+            absent.append(appliance.name)
+            power_w[row] = 0
+        elif not appliance.continuous:
+            sure_w = power_w[row][chance[row] >= _SURE_CHANCE]
+            if not np.isnan(level := working_level(sure_w, appliance.on_w)):
+                level_w[appliance.name] = round(level, 1)
+    rest_w = meter_w - fit_under(power_w, meter_w).sum(axis=0)
+    return HomeProfile(always_on_level(rest_w), tuple(absent), level_w)
+
+
+def _sureness(estimate: Estimate) -> np.ndarray:
+    """For each appliance, the share of its expected energy that the model expects to be right.
+
+    A real appliance's runs are mostly certain and dwarf the doubtful ones. Where there is none,
+    only look-alikes remain, and the model hedges on them.
+    """
+    expected_w = np.nansum(estimate.confidence * estimate.running_w, axis=1)
+    return np.nansum(estimate.confidence**2 * estimate.running_w, axis=1) / np.maximum(
+        expected_w, 1
+    )
+
+
+def always_on_level(rest_w: np.ndarray) -> float:
+    """The power that a typical day stays above nine tenths of the time."""
+    measured_w = rest_w[~np.isnan(rest_w)]
+    if not len(measured_w):
+        return 0.0
+    days = np.array_split(measured_w, max(1, round(len(measured_w) / SLOTS_PER_DAY)))
+    return round(float(np.median([np.quantile(day, 0.1) for day in days])), 1)

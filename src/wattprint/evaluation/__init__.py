@@ -1,0 +1,1 @@
+"""Scores, each written once."""

@@ -1,0 +1,32 @@
+"""Running a model's graph on ONNX Runtime."""
+
+from functools import lru_cache
+
+import numpy as np
+import onnxruntime
+
+from wattprint.errors import WattprintError
+
+
+class Graph:
+    """An ONNX graph with one input, ready to run on the CPU."""
+
+    def __init__(self, graph: bytes | None) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Callers run a chunk on each core, which scales better than splitting small layers.
+        options.intra_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:  # the runtime's errors share no narrower base
+            raise WattprintError(
+                "The model's network is damaged or too new for this ONNX Runtime; copy the model "
+                "again or upgrade onnxruntime."
+            ) from error
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, {self._input: inputs})
+
+
+open_graph = lru_cache(maxsize=2)(Graph)

@@ -1,0 +1,1 @@
+"""Files in, pandas objects out. Nothing here knows a model."""

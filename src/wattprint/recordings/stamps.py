@@ -1,0 +1,251 @@
+"""Finding a table's time column and reading it, however its dates are spelled."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from wattprint.errors import WattprintError
+from wattprint.recordings.numbers import is_numeric, read_numbers
+from wattprint.recordings.table import Table, is_text, sample_cells
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_DATE = re.compile(
+    r"\d{1,4}[-/.\u5e74] ?\d{1,2}[-/.\u6708] ?\d{1,4}|\d{8}T\d|"
+    rf"\b({'|'.join(_MONTHS)})[a-z]*\W+\d",
+    re.IGNORECASE,
+)
+_DATE_THEN_TIME = r"^(?P<date>.*?)(?:[\sT_]+(?P<time>\d{1,2}[:.]\d\d(?:[:.\s+\-ZzAaPp].*)?))?$"
+_TIME = re.compile(
+    r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*"
+    r"(z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?",
+    re.IGNORECASE,
+)
+_TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
+_MICROSECONDS = 1_000_000
+_DAY_US = 86_400 * _MICROSECONDS
+_SPREADSHEET_DAY_OF_1970 = 25_569
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """Microseconds since 1970: in UTC if ``zone`` or ``offsets_s`` is known, else local."""
+
+    microseconds: np.ndarray
+    zone: str | None = None
+    offsets_s: np.ndarray | None = None
+    assumptions: list[str] = field(default_factory=list)
+
+    def rows(self, rows: slice) -> "Stamps":
+        offsets_s = None if self.offsets_s is None else self.offsets_s[rows]
+        return replace(self, microseconds=self.microseconds[rows], offsets_s=offsets_s)
+
+
+def find_time_columns(table: Table) -> list[str]:
+    """The one column of stamps, or the two of dates and of times."""
+    whole, dates, times, counts = (list[str]() for _ in range(4))
+    for name, column in table.columns.items():
+        cells = [str(cell).strip() for cell in sample_cells(column, 20)]
+
+        def mostly(test: Callable[[str], object], cells: list[str] = cells) -> bool:
+            return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
+
+        if mostly(_DATE.search):
+            with_time = mostly(lambda cell: re.search(r"[\sT_]\d\d?[:.]\d\d|T\d{6}", cell))
+            (whole if with_time else dates).append(name)
+        elif mostly(lambda cell: ":" in cell and _TIME.fullmatch(cell)):
+            times.append(name)
+        elif _TIME_WORDS.search(name) and is_numeric(column):
+            counts.append(name)
+    if dates + whole and times:
+        return [(dates + whole)[0], times[0]]
+    # Of an interval's two ends, the start says when a reading begins to hold.
+    for name in [*sorted(whole, key=lambda name: "start" not in name.lower()), *counts, *dates]:
+        return [name]
+    raise WattprintError(
+        f"{table.path.name} has no time column among {_some(table)}; add one with a date and a "
+        "time, or with seconds since 1970."
+    )
+
+
+def drop_unstamped_rows(table: Table, name: str) -> Table:
+    """Leave out blank rows, repeated headers and totals: the rows with no digit in their stamp."""
+    column = table.columns[name]
+    stamped = column.is_valid()
+    if is_text(column):
+        # Most stamps start with a digit, which is far quicker to test than a pattern.
+        stamped = pc.and_(pc.greater_equal(column, "0"), pc.less(column, ":"))
+        if not pc.all(stamped).as_py():
+            stamped = pc.match_substring_regex(column, r"\d[-/.:\d]\d")
+    return table if pc.all(stamped, skip_nulls=False).as_py() else table.keep_rows(stamped)
+
+
+def read_stamps(table: Table, names: Sequence[str], date_order: str | None) -> Stamps:
+    column = table.columns[names[0]]
+    if len(names) == 2:
+        days = _split(column.cast(pa.string()))[0]
+        return _from_parts(table, days, table.columns[names[1]].cast(pa.string()), date_order)
+    if pa.types.is_timestamp(column.type):
+        return Stamps(_microseconds(column, column.type.tz), zone=column.type.tz)
+    if is_numeric(column):
+        return _from_count(table, names[0])
+    column = column.cast(pa.string())
+    return _from_iso(column) or _from_parts(table, *_split(column), date_order)
+
+
+def _some(table: Table) -> str:
+    return ", ".join(repr(name[:30]) for name in list(table.columns)[:8])
+
+
+def _microseconds(column: pa.ChunkedArray, zone: str | None) -> np.ndarray:
+    return column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64()).to_numpy()
+
+
+def _from_iso(column: pa.ChunkedArray) -> Stamps | None:
+    """The quick way, for ISO 8601 throughout."""
+    ending = re.search(r"(Z|[-+]\d\d:?\d\d)$", column[0].as_py()[10:])
+    try:
+        microseconds = _microseconds(column, "UTC" if ending else None)
+        if not ending or ending[0] == "Z":
+            return Stamps(microseconds, zone="UTC" if ending else None)
+    except pa.ArrowInvalid:
+        return None
+    # Offsets change twice a year, so a sample of rows shows which zone they follow.
+    rows = np.linspace(0, len(column) - 1, 400).astype(int)
+    offsets_s = np.full(len(column), np.nan, np.float32)
+    for row in rows:
+        offset = dt.datetime.fromisoformat(column[row].as_py()).utcoffset()
+        offsets_s[row] = offset.total_seconds() if offset else 0
+    return Stamps(microseconds, offsets_s=offsets_s)
+
+
+def _from_count(table: Table, name: str) -> Stamps:
+    counts, _ = read_numbers(table, name)
+    middle = np.nanmedian(counts)
+    if np.isfinite(counts).all():
+        for digits in (12, 14):
+            if 1990 < middle / 10 ** (digits - 4) < 2100:
+                text = pa.array(counts.astype(np.int64) * 10 ** (14 - digits)).cast(pa.string())
+                stamps = pc.strptime(text, "%Y%m%d%H%M%S", "us", error_is_null=True)
+                if not stamps.null_count:
+                    return Stamps(stamps.cast(pa.int64()).to_numpy())
+        for per_second in (1, 1e3, 1e6, 1e9):
+            if 5e8 < middle / per_second < 4e9 and np.abs(counts).max() / per_second < 2e11:
+                microseconds = np.round(counts * (_MICROSECONDS / per_second))
+                return Stamps(microseconds.astype(np.int64), zone="UTC")
+        if counts.min() > 32_000 and counts.max() < min(73_000, counts.min() + len(counts) / 4):
+            seconds = np.round((counts - _SPREADSHEET_DAY_OF_1970) * 86_400)
+            note = f"Column {name!r} was read as a spreadsheet's day numbers."
+            return Stamps(seconds.astype(np.int64) * _MICROSECONDS, assumptions=[note])
+    raise WattprintError(
+        f"Column {name!r} of {table.path.name} does not hold times ({middle:g} is no date); "
+        "give dates with times, or seconds since 1970."
+    )
+
+
+def _split(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    if re.match(r"\d{8}T\d{6}", column[0].as_py()):
+        basic = r"^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)"
+        column = pc.replace_substring_regex(column, basic, r"\1-\2-\3 \4:\5:\6")
+    parts = pc.extract_regex(column, _DATE_THEN_TIME)
+    return pc.struct_field(parts, "date"), pc.struct_field(parts, "time")
+
+
+def _from_parts(
+    table: Table, dates: pa.ChunkedArray, times: pa.ChunkedArray, date_order: str | None
+) -> Stamps:
+    """Parse each distinct date and time once: a year has only 366 and 86,400 of them."""
+    dates, times = (
+        part.fill_null("").combine_chunks().dictionary_encode() for part in (dates, times)
+    )
+    days, assumptions = _day_numbers(table, dates.dictionary.to_pylist(), date_order)
+    clock = np.array([_time_of_day(table, text) for text in times.dictionary.to_pylist()])
+    rows = times.indices.to_numpy()
+    stated = ~np.isnan(clock[:, 1])
+    if stated.any() and not stated.all():
+        raise WattprintError(
+            f"Only some stamps in {table.path.name} have a UTC offset; "
+            "give all or none of them one."
+        )
+    since_midnight = np.round((clock[:, 0] - np.nan_to_num(clock[:, 1])) * _MICROSECONDS)
+    microseconds = days[dates.indices.to_numpy()] * _DAY_US + since_midnight.astype(np.int64)[rows]
+    offsets_s = clock[:, 1].astype(np.float32)[rows] if stated.any() else None
+    return Stamps(microseconds, offsets_s=offsets_s, assumptions=assumptions)
+
+
+def _unreadable(table: Table, text: str, what: str) -> WattprintError:
+    return WattprintError(
+        f"{text[:40]!r} at {table.place(text)} is not a {what}; "
+        "write stamps like 2024-03-31 18:05:00."
+    )
+
+
+def _time_of_day(table: Table, text: str) -> tuple[float, float]:
+    """Seconds since midnight, and the UTC offset in seconds or NaN."""
+    match = _TIME.fullmatch(text.strip() or "0:00")  # spreadsheets drop the time at midnight
+    if not match or int(match[1]) > 24 or int(match[2]) > 59:
+        raise _unreadable(table, text, "time of day")
+    hour, minute, second, half, utc, sign, offset_hours, offset_minutes = match.groups()
+    hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
+    offset_s = 0.0 if utc else np.nan
+    if sign:
+        offset_s = int(f"{sign}1") * (3600 * int(offset_hours) + 60 * int(offset_minutes or 0))
+    return 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", ".")), offset_s
+
+
+def _date(text: str, order: str) -> dt.date | None:
+    fields = re.findall(r"\d+", text)
+    named = [n for n, month in enumerate(_MONTHS, 1) if month in text.lower()]
+    if len(fields) + len(named) != 3:
+        return None
+    if len(fields[0]) == 4:
+        order = "ymd"
+    value = dict(zip(order.replace("m", "") if named else order, map(int, fields), strict=False))
+    try:
+        year = value["y"] + (2000 if value["y"] < 100 else 0)
+        return dt.date(year, named[0] if named else value["m"], value["d"])
+    except (ValueError, OverflowError):
+        return None
+
+
+def _day_numbers(
+    table: Table, texts: list[str], date_order: str | None
+) -> tuple[np.ndarray, list[str]]:
+    """Days since 1970 for each date, in the one order of fields that the file allows."""
+    orders = [date_order] if date_order else ["dmy"] if "." in texts[0] else ["dmy", "mdy"]
+    if not date_order and re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]):
+        orders.append("ymd")
+    parsed = {order: [_date(text, order) for text in texts] for order in orders}
+    readings = {
+        tuple(day.toordinal() for day in days if day): order
+        for order, days in parsed.items()
+        if all(days)
+    }
+    if not readings:
+        closest = min(parsed.values(), key=lambda days: days.count(None))
+        raise _unreadable(table, texts[closest.index(None)], "date like the others")
+    assumptions = []
+    if len(readings) > 1:
+        # A recording runs on from one day to the next, not from one month to the next.
+        readings = {
+            days: order
+            for days, order in readings.items()
+            if sum(b - a == 1 for a, b in pairwise(sorted(days))) >= len(days) / 2
+        }
+        if len(readings) != 1:
+            raise WattprintError(
+                f"The date {texts[0]!r} at {table.place(texts[0])} may have the day or the month "
+                "first; say which with --date-order dmy or --date-order mdy."
+            )
+        assumptions = [
+            f"Dates were read as {order}, so that the days follow on."
+            for order in readings.values()
+        ]
+    return np.array(next(iter(readings))) - dt.date(1970, 1, 1).toordinal(), assumptions

@@ -1,0 +1,75 @@
+"""A folder of result files, written together and never over a file that is someone else's."""
+
+import hashlib
+import json
+import os
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from wattprint.errors import WattprintError
+from wattprint.files import check_writable, replacing
+
+SUMMARY = "summary.json"
+
+
+def check_folder(folder: Path, names: Collection[str]) -> None:
+    """Refuse a folder that cannot be written, or where a name is taken by a foreign file.
+
+    A file is Wattprint's own only while it matches the digest that the summary lists, so one
+    that the user has edited is kept too.
+    """
+    check_writable(folder / SUMMARY)
+    own = _own_digests(folder / SUMMARY)
+    for name in (*names, SUMMARY):
+        path = folder / name
+        if os.path.lexists(path) and not (
+            own and (name == SUMMARY or _matches(path, own.get(name)))
+        ):
+            raise WattprintError(
+                f"{path} was not written by Wattprint, or has been changed since; move it or "
+                "choose another folder with --out."
+            )
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
+    """Write ``files`` and the summary, replacing earlier ones only once all are complete."""
+    check_folder(folder, files)
+    digests = {name: _digest(content) for name, content in files.items()}
+    digests[SUMMARY] = _digest(_as_json(summary))
+    contents = {SUMMARY: _as_json({**summary, "sha256": digests}), **files}
+    with ExitStack() as stack:
+        for name, content in contents.items():
+            stack.enter_context(replacing(folder / name)).write_bytes(content)
+
+
+def as_csv(table: pd.DataFrame) -> bytes:
+    """CSV in which a spreadsheet will not take any text for a formula."""
+    table = table.copy()
+    for name in table.columns[[pd.api.types.is_string_dtype(kind) for kind in table.dtypes]]:
+        table[name] = table[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    return table.to_csv(index=False, lineterminator="\n").encode()
+
+
+def _as_json(summary: Mapping[str, Any]) -> bytes:
+    return json.dumps(summary, indent=2, allow_nan=False).encode() + b"\n"
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _matches(path: Path, digest: str | None) -> bool:
+    return digest is not None and path.is_file() and _digest(path.read_bytes()) == digest
+
+
+def _own_digests(path: Path) -> dict[str, str]:
+    try:
+        summary = dict(json.loads(path.read_bytes()))
+        digests = summary.pop("sha256")
+        return digests if digests[SUMMARY] == _digest(_as_json(summary)) else {}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}

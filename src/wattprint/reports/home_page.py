@@ -1,0 +1,123 @@
+"""The householder's report."""
+
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattprint.disaggregation.appliances import appliances_of
+from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
+from wattprint.reports.page import PALETTE, pack_series, render, title_of
+
+# Even as pure noise, this many values and the chart library stay under 8 MB.
+_MOST_TIMELINE_VALUES = 1_100_000
+_MOST_RUNS = 2500
+_OTHER_PARTS = {
+    "always_on": ("Always on", "#5f6b7a"),
+    "unexplained": ("Everything else", "#c3cad4"),
+}
+_VERDICTS = ((0.8, "Good"), (0.6, "Fair"), (0.0, "Rough"))
+
+
+def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFrame | None) -> str:
+    power, step_s = breakdown.power, breakdown.grid.step_s
+    parts = _parts(breakdown, summary)
+    # The steadiest loads go at the bottom of a stack, where they do not jolt the others.
+    steady = ["always_on", *(one.name for one in appliances_of(breakdown.card) if one.continuous)]
+    stacked = sorted(parts, key=lambda part: [*steady, part["name"]].index(part["name"]))
+    series_w = [power[part["name"]].to_numpy() for part in stacked]
+    true_names = (
+        [] if truth is None else [part["name"] for part in stacked if part["name"] in truth]
+    )
+    true_w = [] if truth is None else [truth[name].to_numpy() for name in true_names]
+    data = {
+        "parts": [{key: part[key] for key in ("name", "title", "colour")} for part in stacked],
+        "truthOf": true_names,
+        "timeline": pack_series(power.index, step_s, [*series_w, *true_w], _MOST_TIMELINE_VALUES),
+        **_by_day_and_hour(power.index, step_s, series_w),
+        **_runs(breakdown, steady),
+    }
+    return render(
+        "home.html",
+        summary=summary,
+        parts=parts,
+        data=data,
+        first=power.index[0],
+        last=power.index[-1],
+        days=summary["measured_s"] / 86_400,
+    )
+
+
+def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each found appliance, largest first, then the always-on load and the rest."""
+    colours = dict(zip(breakdown.card.classes, cycle(PALETTE)))
+    held_out = breakdown.card.scores.get("appliances", {})
+    parts = []
+    for name, totals in sorted(
+        summary["appliances"].items(), key=lambda item: -item[1]["energy_kwh"]
+    ):
+        scores = held_out.get(name, {})
+        known = all(
+            scores.get(key) is not None for key in ("f1", "precision", "recall", "daily_error")
+        )
+        verdict = (
+            next(word for least, word in _VERDICTS if scores["f1"] >= least) if known else None
+        )
+        parts.append(
+            totals
+            | {
+                "name": name,
+                "title": title_of(name),
+                "colour": colours[name],
+                "scores": scores,
+                "verdict": verdict,
+            }
+        )
+    for name, (title, colour) in _OTHER_PARTS.items():
+        parts.append(
+            summary[name] | {"name": name, "title": title, "colour": colour, "verdict": None}
+        )
+    return parts
+
+
+def _by_day_and_hour(
+    index: pd.DatetimeIndex, step_s: int, series_w: list[np.ndarray]
+) -> dict[str, Any]:
+    hours = index.tz_localize(None).to_numpy().astype("datetime64[h]").astype(np.int64)
+    first_day = hours.min() // 24
+    hours -= 24 * first_day
+    days = int(hours.max()) // 24 + 1
+
+    def by_hour(values: np.ndarray | None) -> np.ndarray:
+        return np.bincount(hours, values, 24 * days).reshape(days, 24)
+
+    sums_w = np.array([by_hour(np.nan_to_num(power_w)) for power_w in series_w])
+    measured = by_hour(~np.isnan(series_w[0]))
+    return {
+        "days": np.datetime_as_string(
+            (first_day + np.arange(days)).astype("datetime64[D]")
+        ).tolist(),
+        "dayKwh": (sums_w.sum(axis=2) * step_s / WATT_SECONDS_PER_KWH).round(3).tolist(),
+        "dayHours": (measured.sum(axis=1) * step_s / 3600).round(1).tolist(),
+        "hourW": (sums_w.sum(axis=1) / np.maximum(measured.sum(axis=0), 1)).round(1).tolist(),
+    }
+
+
+def _runs(breakdown: Breakdown, left_out: list[str]) -> dict[str, Any]:
+    """The latest runs of the appliances that someone starts."""
+    runs = breakdown.runs[~breakdown.runs["appliance"].isin(left_out)]
+    latest = runs.iloc[::-1].head(_MOST_RUNS)
+    columns = (
+        pd.Index(breakdown.card.classes).get_indexer(latest["appliance"]),
+        (latest["start"] - breakdown.power.index[0]).dt.total_seconds().astype(int),
+        (latest["end"] - latest["start"]).dt.total_seconds().astype(int),
+        latest["energy_kwh"].round(3),
+        latest["confidence"].round(2).fillna(-1),
+    )
+    return {
+        "classes": breakdown.card.classes,
+        "runs": list(zip(*(column.tolist() for column in columns), strict=True)),
+        "runCount": len(runs),
+    }

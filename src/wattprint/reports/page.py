@@ -1,0 +1,79 @@
+"""The shell that every page shares: one file, with its script, style and data inside."""
+
+import base64
+import zlib
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+
+from wattprint import __version__
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and five more.
+PALETTE = (
+    *("#d55e00", "#cc79a7", "#0072b2", "#009e73", "#56b4e9", "#e69f00"),
+    *("#7b3294", "#8c510a", "#b8b000", "#01665e", "#c51b7d"),
+)
+_WATTS_A_COUNT = 2
+_NOT_MEASURED = 0xFFFF
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(version=__version__, **values)
+
+
+def title_of(name: str) -> str:
+    """A column's name as a heading: "washing_machine" gives "Washing machine"."""
+    return name.replace("_", " ").capitalize() if name.islower() else name
+
+
+def figure(number: float) -> str:
+    """About three digits that matter, which is all that an estimate has."""
+    return f"{number:,.{0 if abs(number) >= 100 else 1 if abs(number) >= 10 else 2}f}"
+
+
+def pack_series(
+    index: pd.DatetimeIndex, step_s: int, series_w: Sequence[np.ndarray], most_values: int
+) -> Mapping[str, Any]:
+    """Regular series of watts for ``charts.js``, averaged until they fit in ``most_values``."""
+    factor = -(-len(index) * len(series_w) // most_values)
+    starts = np.arange(0, len(index), factor)
+    counts = np.empty((len(series_w), len(starts)), "<u2")
+    for row, power_w in zip(counts, series_w, strict=True):
+        known = np.add.reduceat(~np.isnan(power_w), starts, dtype=np.int32)
+        mean_w = np.add.reduceat(np.nan_to_num(power_w), starts) / np.maximum(known, 1)
+        row[:] = np.where(
+            known, np.minimum(mean_w / _WATTS_A_COUNT + 0.5, _NOT_MEASURED - 1), _NOT_MEASURED
+        )
+    stamps = index[starts]
+    offset_s = (stamps.tz_localize(None) - stamps.tz_convert(None)).total_seconds().to_numpy()
+    changes = np.flatnonzero(np.diff(offset_s, prepend=np.inf))
+    return {
+        "startMs": int(index[0].timestamp()) * 1000,
+        "stepMs": step_s * factor * 1000,
+        "length": len(starts),
+        "offsets": [[int(at), offset_s[at] * 1000] for at in changes],
+        "wattsPerCount": _WATTS_A_COUNT,
+        "notMeasured": _NOT_MEASURED,
+        "counts": base64.b64encode(zlib.compress(counts.tobytes(), 2)).decode(),
+    }
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(figure=figure, title_of=title_of, percent="{:.0%}".format)
+    environment.globals["plotly_js"] = (files("plotly") / "package_data/plotly.min.js").read_text(
+        "utf-8"
+    )
+    return environment

@@ -1,0 +1,1 @@
+"""Seeded appliances and homes, for the demo, tests and training."""

@@ -1,0 +1,51 @@
+"""A simulated household: its appliances, its habits and its meter."""
+
+import numpy as np
+import pandas as pd
+
+from wattprint.simulation.appliances import APPLIANCES
+from wattprint.simulation.other_loads import OTHER_LOADS
+from wattprint.simulation.shapes import HOUR, STEP_S, add_at, samples
+
+# For each load, the hours at which it may be started and the chance that it is, on any day.
+_HABITS: dict[str, dict[float, float]] = {
+    "kettle": {7: 0.95, 10.5: 0.4, 16: 0.6, 20.5: 0.7},
+    "microwave": {7.5: 0.4, 12.5: 0.6, 18.5: 0.4},
+    "dishwasher": {21.5: 0.65},
+    "washing_machine": {9.5: 0.35, 14: 0.15},
+    "oven": {17.5: 0.45},
+    "hob": {18: 0.5},
+    "toaster": {7.3: 0.5},
+    "vacuum_cleaner": {11: 0.15},
+    "lights": {6.5: 0.6, 18: 1},
+    "electronics": {19: 0.9},
+}
+
+
+def simulate_home(
+    *, days: int = 14, seed: int = 0, start: str = "2025-03-03", tz: str = "Europe/London"
+) -> pd.DataFrame:
+    """Watts every 6 s: ``aggregate``, then the truth for each of the five standard appliances.
+
+    The meter also carries a base load, cooking, lights and noise. The seed picks both the
+    appliances' ratings and when they run.
+    """
+    rng = np.random.default_rng(seed)
+    length = samples(days * 24 * HOUR)
+    power_w = {name: np.zeros(length) for name in (*_HABITS, "fridge")}
+    for name, habit in _HABITS.items():
+        device, free_at = (APPLIANCES | OTHER_LOADS)[name](rng), 0
+        for day in range(days):
+            for hour, chance in habit.items():
+                at = samples((24 * day + hour + rng.normal(0, 0.6)) * HOUR)
+                if rng.random() < chance and at >= free_at:
+                    run_w = device()
+                    add_at(power_w[name], run_w, at)
+                    free_at = at + len(run_w)
+    cool = APPLIANCES["fridge"](rng)
+    power_w["fridge"] = np.concatenate([cool() for _ in range(days // 2 + 1)])[:length]
+
+    base_w = rng.uniform(50, 130) + rng.normal(0, 1.5, length)
+    index = pd.date_range(start, periods=length, freq=f"{STEP_S}s", tz=tz, name="timestamp")
+    truth = {name: power_w[name] for name in APPLIANCES}
+    return pd.DataFrame({"aggregate": base_w + sum(power_w.values()), **truth}, index).round(1)

@@ -1,0 +1,54 @@
+"""Pieces of a power trace, in watts, one sample every ``STEP_S`` seconds."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+STEP_S = 6
+MINUTE = 60
+HOUR = 3600
+
+Device = Callable[[], np.ndarray]
+"""One unit of an appliance, its ratings fixed. Each call gives another run."""
+
+
+def samples(seconds: float) -> int:
+    return max(1, round(seconds / STEP_S))
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def flat(power_w: float, seconds: float) -> np.ndarray:
+    return np.full(samples(seconds), float(power_w))
+
+
+def ramp(first_w: float, last_w: float, seconds: float) -> np.ndarray:
+    return np.linspace(first_w, last_w, samples(seconds))
+
+
+def settling(power_w: float, excess: float, decay_s: float, seconds: float) -> np.ndarray:
+    """A load that starts high by the share ``excess`` and settles, as a compressor does."""
+    return power_w * (1 + excess * np.exp(-np.arange(samples(seconds)) * STEP_S / decay_s))
+
+
+def switching(
+    rng: Generator, on_s: float, off_s: float, seconds: float, *, jitter: float = 0.15
+) -> np.ndarray:
+    """Ones and zeros from a thermostat or timer, starting on."""
+    cycles = int(2 * seconds / (on_s + off_s)) + 2
+    flips_s = np.cumsum(np.tile([on_s, off_s], cycles) * rng.lognormal(0, jitter, 2 * cycles))
+    return 1.0 - np.searchsorted(flips_s, np.arange(samples(seconds)) * STEP_S) % 2
+
+
+def noisy(rng: Generator, power_w: np.ndarray, share: float) -> np.ndarray:
+    return power_w * np.maximum(0, rng.normal(1, share, len(power_w)))
+
+
+def add_at(total_w: np.ndarray, run_w: np.ndarray, start: int) -> None:
+    """Add a run to a trace in place, dropping whatever falls outside it."""
+    first, last = max(start, 0), min(start + len(run_w), len(total_w))
+    if first < last:
+        total_w[first:last] += run_w[first - start : last - start]

@@ -1,0 +1,1 @@
+"""The one PyTorch loop and the export to ONNX. Importing these modules needs PyTorch."""
