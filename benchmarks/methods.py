@@ -22,7 +22,7 @@ from wattprint.disaggregation.appliances import STANDARD
 from wattprint.disaggregation.methods import METHODS
 from wattprint.disaggregation.scoring import ALL_ZERO, MEAN
 
-MINUTES = 5
+MINUTES = 4
 BRIEF = "unet-brief"  # the default network on a twentieth of the time
 FOLDER = BUILD / "methods"
 # How much lower MAE and SAE, and how much higher accuracy and F1, the paper finds for SERNet.

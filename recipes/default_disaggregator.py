@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from recipes.shared_data import BUILD, FOLDS, TRAINING_HOMES, read_columns, read_home
 from recipes.training_set import build_library, load_homes
@@ -22,12 +23,12 @@ from wattprint.disaggregation.appliances import STANDARD
 from wattprint.disaggregation.learning.task import Task
 from wattprint.disaggregation.learning.train import run_task
 from wattprint.disaggregation.methods import DEFAULT_METHOD
-from wattprint.disaggregation.models import SHIPPED_PATH
 from wattprint.disaggregation.scoring import card_scores, compare_home
 from wattprint.disaggregation.submeters import day_marks
+from wattprint.modelfile import SHIPPED
 
 SEED = 0
-STEPS = 24_000
+STEPS = 14_000
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "refit": ("REFIT", "Murray, Stankovic and Stankovic, Scientific Data 2017", CC_BY),
@@ -78,7 +79,7 @@ def ship() -> Model:
     return replace(model, card=replace(model.card, scores=card_scores(comparisons, protocol)))
 
 
-def _first_week(table: Any) -> Any:
+def _first_week(table: pd.DataFrame) -> pd.DataFrame:
     return table.iloc[: 7 * 2880] if len(table) > 1e6 else table
 
 
@@ -92,6 +93,6 @@ if __name__ == "__main__":
     parser.add_argument("--steps", type=int, default=STEPS)
     arguments = parser.parse_args()
     if arguments.part == "ship":
-        ship().save(SHIPPED_PATH)
+        ship().save(SHIPPED["default"])
     else:
         train(arguments.part, arguments.steps).save(model_path(arguments.part))

@@ -6,7 +6,7 @@ import wattprint
 from wattprint import WattprintError, disaggregate
 from wattprint.disaggregation.appliances import STANDARD, Appliance
 from wattprint.disaggregation.estimators.sequence import SequenceEstimator
-from wattprint.disaggregation.models import SHIPPED_PATH
+from wattprint.modelfile import SHIPPED
 from wattprint.recordings.timeline import resample
 
 
@@ -128,7 +128,7 @@ def test_unusable_meters_are_refused(home, change, cause):
 
 def test_the_shipped_model_is_small_and_credits_its_data():
     card = wattprint.load_model().card
-    assert SHIPPED_PATH.stat().st_size < 3_000_000
+    assert SHIPPED["default"].stat().st_size < 3_000_000
     assert all(record["licence"] and record["credit"] for record in card.training_data)
     homes = {name for record in card.training_data for name in record["homes"]}
     assert "refit_2" in homes

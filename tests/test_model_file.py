@@ -77,7 +77,7 @@ def test_random_damage_is_reported_or_harmless(path):
     [
         (lambda: Model(load_model().card, graph=b"rubbish"), "network is damaged"),
         (lambda: MODEL, "lacks a part"),
-        (lambda: Model(Card("identify", "svm", [], {})), "give a disaggregator"),
+        (lambda: Model(Card("identify", "svm", [], {})), "made to disaggregate"),
         (lambda: Model(Card("disaggregate", "os:system", [], {})), "no disaggregation method"),
     ],
 )

@@ -64,6 +64,8 @@ LAYOUTS = {
         header="time,reading", number=lambda w: f"{w} W" if w < 1000 else f"{w / 1000} kW"
     ),
     "kilowatts": text(header="Time,Power (kW)", number=lambda w: w / 1000),
+    "unit run on": text(header="time,powerkW", number=lambda w: w / 1000),
+    "unit spaced": text(header="time,Power K W", number=lambda w: w / 1000),
     "capitals": text(header="TIMESTAMP,AGGREGATE"),
     "no unit but large": text(header="time,power"),
     "units row": text(header="time,power\n,kW", number=lambda w: w / 1000),

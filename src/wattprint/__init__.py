@@ -10,11 +10,23 @@ if TYPE_CHECKING:
     from wattprint.disaggregation.evaluation import evaluate as evaluate
     from wattprint.disaggregation.evaluation import leave_one_home_out as leave_one_home_out
     from wattprint.disaggregation.learning.train import train_disaggregator as train_disaggregator
-    from wattprint.disaggregation.models import load_model as load_model
     from wattprint.disaggregation.profile import HomeProfile as HomeProfile
     from wattprint.disaggregation.summary import summarise as summarise
     from wattprint.errors import WattprintError as WattprintError
+    from wattprint.estimators.fisher_pca import FisherPCA as FisherPCA
+    from wattprint.estimators.genetic import GeneticKernelELM as GeneticKernelELM
+    from wattprint.estimators.kernel_elm import KernelELM as KernelELM
+    from wattprint.identification.cycles import measure_cycles as measure_cycles
+    from wattprint.identification.evaluation import evaluate_identifier as evaluate_identifier
+    from wattprint.identification.evaluation import leave_one_group_out as leave_one_group_out
+    from wattprint.identification.examples import read_examples as read_examples
+    from wattprint.identification.naming import detect_events as detect_events
+    from wattprint.identification.naming import identify as identify
+    from wattprint.identification.train import train_identifier as train_identifier
     from wattprint.modelfile import Model as Model
+    from wattprint.modelfile import load_model as load_model
+    from wattprint.recordings.captures.capture import Capture as Capture
+    from wattprint.recordings.captures.capture import read_capture as read_capture
     from wattprint.recordings.homes import read_homes as read_homes
     from wattprint.recordings.meter import read_meter as read_meter
     from wattprint.reports.evaluation_page import write_evaluation as write_evaluation
@@ -26,19 +38,31 @@ __version__ = "0.1.0"
 # Each name is imported on first use, so that `wattprint --help` does not wait for pandas.
 _MODULES = {
     "Breakdown": "disaggregation.breakdown",
+    "Capture": "recordings.captures.capture",
     "Evaluation": "disaggregation.evaluation",
+    "FisherPCA": "estimators.fisher_pca",
+    "GeneticKernelELM": "estimators.genetic",
     "HomeProfile": "disaggregation.profile",
+    "KernelELM": "estimators.kernel_elm",
     "Model": "modelfile",
     "WattprintError": "errors",
+    "detect_events": "identification.naming",
     "disaggregate": "disaggregation.breakdown",
     "evaluate": "disaggregation.evaluation",
+    "evaluate_identifier": "identification.evaluation",
+    "identify": "identification.naming",
+    "leave_one_group_out": "identification.evaluation",
     "leave_one_home_out": "disaggregation.evaluation",
-    "load_model": "disaggregation.models",
+    "load_model": "modelfile",
+    "measure_cycles": "identification.cycles",
+    "read_capture": "recordings.captures.capture",
+    "read_examples": "identification.examples",
     "read_homes": "recordings.homes",
     "read_meter": "recordings.meter",
     "simulate_home": "simulation.home",
     "summarise": "disaggregation.summary",
     "train_disaggregator": "disaggregation.learning.train",
+    "train_identifier": "identification.train",
     "write_evaluation": "reports.evaluation_page",
     "write_results": "reports.results",
 }

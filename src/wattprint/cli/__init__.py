@@ -7,7 +7,15 @@ from typing import Annotated
 import typer
 
 from wattprint import __version__
-from wattprint.cli import demo, disaggregate, evaluate, train
+from wattprint.cli import (
+    demo,
+    disaggregate,
+    evaluate,
+    events,
+    identify,
+    train_disaggregator,
+    train_identifier,
+)
 from wattprint.cli.terminal import warn
 from wattprint.errors import WattprintError
 
@@ -19,8 +27,13 @@ app = typer.Typer(
 )
 app.command()(disaggregate.disaggregate)
 app.command()(demo.demo)
+app.command()(events.events)
+app.command()(identify.identify)
 app.command()(evaluate.evaluate)
-app.add_typer(train.app, name="train")
+train = typer.Typer(no_args_is_help=True, help="Train a model on your own data.")
+train.command()(train_disaggregator.disaggregator)
+train.command()(train_identifier.identifier)
+app.add_typer(train, name="train")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,27 +1,31 @@
 """``wattprint evaluate``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table
 from wattprint.errors import WattprintError
 
+if TYPE_CHECKING:
+    from wattprint.disaggregation.evaluation import Evaluation
+    from wattprint.identification.evaluation import LabelEvaluation
+
 
 def evaluate(
-    data: options.Homes,
+    data: Annotated[
+        list[Path], Argument(metavar="DATA...", help="Data with the truth, as for training.")
+    ],
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Folder for the scores and the page.")
     ] = None,
     models: Annotated[
         list[str] | None,
         Option(
-            "--model",
-            metavar="FILE",
-            help="A model to score; 'default' is the shipped one. Repeatable.",
+            "--model", metavar="FILE", help="A model to score, or 'default' or 'plaid'. Repeatable."
         ),
     ] = None,
     methods: Annotated[
@@ -29,58 +33,97 @@ def evaluate(
         Option(
             "--leave-one-out",
             metavar="METHOD",
-            help="Train a method on all homes but one, in turn. Repeatable.",
+            help="Train on all homes or groups but one, in turn.",
         ),
     ] = None,
     appliances: options.Appliances = None,
     names: options.Names = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
+    label: options.Label = None,
+    group: options.Group = None,
+    features: options.Features = None,
+    min_confidence: options.MinConfidence = None,
     seed: options.Seed = 0,
     tz: options.Zone = None,
     unit: options.Unit = None,
     column: options.Column = None,
     stamp: options.Stamp = "start",
     date_order: options.DateOrder = None,
+    voltage_scale: options.VoltageScale = None,
+    current_scale: options.CurrentScale = None,
+    rate: options.Rate = None,
+    voltage_channel: options.VoltageChannel = None,
+    current_channel: options.CurrentChannel = None,
 ) -> None:
-    """Score disaggregators on homes with sub-meters."""
+    """Score disaggregators on sub-metered homes, or an identifier on labelled examples."""
     from wattprint.disaggregation.appliances import belongs_to
-    from wattprint.evaluation.power import SCORE_NAMES
-    from wattprint.reports.evaluation_page import EVALUATION_FILES, format_score
     from wattprint.reports.folder import check_folder
 
     if models and methods:
         raise WattprintError(
             "--model scores trained models and --leave-one-out trains its own; give one of them."
         )
+    cards = [wattprint.load_model(model).card for model in models or []]
+    identifies = bool(label or group) or any(card.job == "identify" for card in cards)
     if out:
-        check_folder(out, EVALUATION_FILES)
-    models = [] if methods else models or ["default"]
-    wanted = appliances or [
-        name for model in models for name in wattprint.load_model(model).card.classes
-    ]
-    homes = wattprint.read_homes(
-        data,
-        names=options.parse_names(names),
-        keep=belongs_to(wanted) if wanted else None,
-        tz=tz,
-        unit=unit,
-        column=column,
-        stamp=stamp,
-        date_order=date_order,
-    )
-    if methods:
-        evaluation = wattprint.leave_one_home_out(
-            homes,
-            methods,
-            appliances=appliances,
-            minutes=minutes,
-            steps=steps,
-            seed=seed,
-            progress=True,
+        check_folder(out, ["confusion.csv" if identifies else "scores.csv", "report.html"])
+
+    if identifies:
+        if len(models or methods or []) > 1 or (methods and not group):
+            raise WattprintError(
+                "Give one identifier with --model, or one method with --leave-one-out and --group."
+            )
+        label = label or "label"
+        reading = options.for_captures(
+            voltage_scale, current_scale, rate, voltage_channel, current_channel
         )
+        rows = wattprint.read_examples(data, label=label, group=group, **reading)
+        if methods and group:
+            scored = wattprint.leave_one_group_out(
+                rows,
+                group,
+                label=label,
+                method=methods[0],
+                columns=features,
+                min_confidence=min_confidence,
+                seed=seed,
+            )
+        else:
+            scored = wattprint.evaluate_identifier(
+                rows, *models or [], label=label, min_confidence=min_confidence
+            )
+        _report_labels(scored, out)
     else:
-        evaluation = wattprint.evaluate(homes, models)
+        cards = cards or ([] if methods else [wattprint.load_model().card])
+        wanted = appliances or [name for card in cards for name in card.classes]
+        homes = wattprint.read_homes(
+            data,
+            names=options.parse_names(names),
+            keep=belongs_to(wanted) if wanted else None,
+            **options.for_meters(tz, unit, column, stamp, date_order),
+        )
+        if methods:
+            compared = wattprint.leave_one_home_out(
+                homes,
+                methods,
+                appliances=appliances,
+                minutes=minutes,
+                steps=steps,
+                seed=seed,
+                progress=True,
+            )
+        else:
+            compared = wattprint.evaluate(homes, models or ["default"])
+        _report_power(compared, out)
+    if out:
+        say(f"Report: {out / 'report.html'}")
+
+
+def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
+    from wattprint.evaluation.power import SCORE_NAMES
+    from wattprint.reports.evaluation_page import format_score
+
     if out:
         wattprint.write_evaluation(evaluation, out)
     rows = (
@@ -88,5 +131,25 @@ def evaluate(
         for labels, scores in evaluation.scores.iterrows()
     )
     show_table(["Appliance", "Model", *SCORE_NAMES.values()], rows, names=2)
+
+
+def _report_labels(evaluation: "LabelEvaluation", out: Path | None) -> None:
+    from wattprint.reports.identification_page import write_label_evaluation
+
     if out:
-        say(f"Report: {out / 'report.html'}")
+        write_label_evaluation(evaluation, out)
+    counts, by_class = evaluation.confusion, evaluation.by_class
+    # Answers are numbered like the rows, since whole names would not fit side by side.
+    headings = [
+        str(place) if place <= len(counts) else name for place, name in enumerate(counts, 1)
+    ]
+    rows = (
+        [f"{place} {name}", *(str(count or "") for count in row), f"{by_class.loc[name, 'f1']:.2f}"]
+        for place, (name, row) in enumerate(counts.iterrows(), 1)
+    )
+    show_table(["True label, by answer", *headings, "F1"], rows)
+    say(
+        "; ".join(
+            f"{name.replace('_', ' ')} {value:.3f}" for name, value in evaluation.scores.items()
+        )
+    )

@@ -1,7 +1,7 @@
 """Options that mean the same in every command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -44,6 +44,41 @@ Appliances = Annotated[
 ]
 Minutes = Annotated[float | None, Option(help="Most minutes that a network trains for.")]
 Steps = Annotated[int | None, Option(help="Most steps that a network trains for.")]
+ModelOut = Annotated[Path, Option("--out", metavar="FILE", help="The model file to write.")]
+
+VoltageScale = Annotated[float | None, Option(help="Volts for each stored count or probe volt.")]
+CurrentScale = Annotated[float | None, Option(help="Amperes for each stored count or probe volt.")]
+Rate = Annotated[
+    float | None, Option(metavar="HZ", help="Samples a second, if the file does not say.")
+]
+VoltageChannel = Annotated[str | None, Option(metavar="NAME", help="The voltage's channel.")]
+CurrentChannel = Annotated[str | None, Option(metavar="NAME", help="The current's channel.")]
+MinStep = Annotated[
+    float | None, Option(metavar="W", help="Least change of power that is an event.")
+]
+MinHold = Annotated[
+    float | None, Option(metavar="SECONDS", help="How long its new state must last.")
+]
+MinConfidence = Annotated[
+    float | None, Option(help="Answer 'unknown' below this; 0 always answers.")
+]
+Label = Annotated[str | None, Option(metavar="NAME", help="The column of labels, if not 'label'.")]
+Group = Annotated[
+    str | None, Option(metavar="NAME", help="A column, such as the house, to split by.")
+]
+Features = Annotated[
+    list[str] | None,
+    Option("--feature", metavar="NAME", help="A column to learn from. Repeatable."),
+]
+
+
+def for_meters(*values: Any) -> dict[str, Any]:
+    return dict(zip(("tz", "unit", "column", "stamp", "date_order"), values, strict=True))
+
+
+def for_captures(*values: Any) -> dict[str, Any]:
+    names = ("voltage_scale", "current_scale", "rate_hz", "voltage_channel", "current_channel")
+    return dict(zip(names, values, strict=True))
 
 
 def parse_names(pairs: list[str] | None) -> dict[str, str]:

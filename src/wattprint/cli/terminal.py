@@ -10,6 +10,11 @@ def warn(message: str) -> None:
     print(_printable(message), file=sys.stderr)
 
 
+def show_notes(assumptions: Iterable[str]) -> None:
+    for assumption in assumptions:
+        warn(f"Note: {assumption}")
+
+
 def say(message: str) -> None:
     print(_printable(message))
 
@@ -32,8 +37,7 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, names:
 def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     from wattprint.reports.page import figure, title_of
 
-    for assumption in summary["assumptions"]:
-        warn(f"Note: {assumption}")
+    show_notes(summary["assumptions"])
     total = {"energy_kwh": summary["energy_kwh"], "share": 1, "cost": summary["cost"]}
     parts = [
         *summary["appliances"].items(),

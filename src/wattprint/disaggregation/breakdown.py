@@ -11,9 +11,9 @@ from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimator
 from wattprint.disaggregation.features import SLOT_S
 from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
 from wattprint.disaggregation.meter import Meter
-from wattprint.disaggregation.models import SHIPPED_NAME, ModelLike, estimator_for, load_model
+from wattprint.disaggregation.models import JOB, SHIPPED_NAME, estimator_for
 from wattprint.disaggregation.profile import HomeProfile, learn_home
-from wattprint.modelfile import Card
+from wattprint.modelfile import Card, ModelLike, load_model
 from wattprint.recordings.timeline import Grid, Timeline
 
 WATT_SECONDS_PER_KWH = 3.6e6
@@ -73,7 +73,7 @@ def disaggregate(
     profile
         An earlier result's ``profile``. By default it is learnt from ``meter``.
     """
-    model = load_model(model)
+    model = load_model(model, job=JOB)
     estimator, checked = estimator_for(model), Meter.of(meter)
     profile = profile or learn_home(estimator, checked)
     grid = checked.timeline.grid(checked.output_step_s)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from wattprint.disaggregation.learning.train import train_disaggregator
 from wattprint.disaggregation.methods import method_named
-from wattprint.disaggregation.models import SHIPPED_NAME, ModelLike, load_model
+from wattprint.disaggregation.models import JOB, SHIPPED_NAME
 from wattprint.disaggregation.scoring import ALL_ZERO, Comparison, compare_home, score_table
 from wattprint.errors import WattprintError
-from wattprint.modelfile import Model
+from wattprint.modelfile import Model, ModelLike, load_model
 from wattprint.recordings.homes import Homes
 
 
@@ -53,7 +53,7 @@ def evaluate(
     labelled = models if isinstance(models, Mapping) else _label(models)
     if not labelled or ALL_ZERO in labelled:
         raise WattprintError(f"Give at least one model, and none that is labelled {ALL_ZERO!r}.")
-    loaded = {label: load_model(model) for label, model in labelled.items()}
+    loaded = {label: load_model(model, job=JOB) for label, model in labelled.items()}
     homes = {"home": homes} if isinstance(homes, pd.DataFrame) else homes
     evaluation = Evaluation([compare_home(loaded, name, homes[name]) for name in homes])
     for warning in evaluation.warnings:

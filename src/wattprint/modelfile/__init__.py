@@ -1,5 +1,6 @@
 """The model file: a zip of a JSON card, named arrays and an optional ONNX graph."""
 
-from wattprint.modelfile.archive import FORMAT_VERSION, Card, Model, check_model_path, read_model
+from wattprint.modelfile.archive import Card, Model, check_model_path
+from wattprint.modelfile.loading import SHIPPED, ModelLike, load_model
 
-__all__ = ["FORMAT_VERSION", "Card", "Model", "check_model_path", "read_model"]
+__all__ = ["SHIPPED", "Card", "Model", "ModelLike", "check_model_path", "load_model"]

@@ -43,6 +43,7 @@ _SERIES_WORDS = {
 
 def words(name: str) -> list[str]:
     """A name's words in lower case: "ActivePower (kW)" gives active, power, kw."""
+    name = re.sub(r"kW|(?i:(?<![a-z])k[ _]w)", " kw", name)
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
@@ -20,25 +20,15 @@ MAX_FILE_BYTES = 4 << 30
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 2000
 MISSING_WORDS = (
-    "",
-    "-",
-    "--",
-    "?",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "null",
-    "none",
-    "unknown",
-    "unavailable",
+    *("", "-", "--", "?", "na", "n/a", "nan", "null", "none", "unknown", "unavailable"),
+    *("inf", "-inf", "infinity", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
 )
 
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
 _SAMPLE_LINES = 300
 _VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
-_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc)?[)\]]?", re.IGNORECASE)
+_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,6 +38,7 @@ class Table:
     path: Path
     columns: dict[str, pa.ChunkedArray]
     encoding: str | None = None
+    preamble: Sequence[Sequence[str]] = ()
 
     def place(self, cell: str) -> str:
         """Where a cell's text first appears, for a message."""
@@ -61,11 +52,14 @@ class Table:
 
     def keep_rows(self, mask: pa.Array) -> "Table":
         columns = {name: column.filter(mask) for name, column in self.columns.items()}
-        return Table(self.path, columns, self.encoding)
+        return replace(self, columns=columns)
 
 
-def read_table(path: Path) -> Table:
-    """Read Parquet, or text with any usual separator, encoding, title and blank rows."""
+def read_table(path: Path, *, heading: str | None = None) -> Table:
+    """Read Parquet, or text with any usual separator, encoding, title and blank rows.
+
+    The header is the row with the cell ``heading`` if there is one, else the row above the numbers.
+    """
     try:
         size = path.stat().st_size
         if size > MAX_FILE_BYTES:
@@ -74,7 +68,7 @@ def read_table(path: Path) -> Table:
             )
         with path.open("rb") as file:
             is_parquet = file.read(4) == b"PAR1"
-        table = _read_parquet(path) if is_parquet else _read_text(path)
+        table = _read_parquet(path) if is_parquet else _read_text(path, heading)
     except OSError as error:
         reason = error.strerror or "it is damaged"
         raise WattprintError(f"Cannot read {path} ({reason}); check the file.") from error
@@ -97,8 +91,8 @@ def sample_cells(column: pa.ChunkedArray, count: int = 200) -> list:
 
 def _no_readings(path: Path) -> WattprintError:
     return WattprintError(
-        f"{path.name} holds no table of readings; give a CSV or Parquet file with a time column "
-        "and a power column."
+        f"{path.name} holds no table of readings; give a CSV or Parquet file with a header and "
+        "two columns or more."
     )
 
 
@@ -120,7 +114,7 @@ def _read_parquet(path: Path) -> Table:
     return Table(path, dict(zip(_distinct(table.column_names), columns, strict=True)))
 
 
-def _read_text(path: Path) -> Table:
+def _read_text(path: Path, heading: str | None) -> Table:
     match = charset_normalizer.from_path(path).best()
     if match is None:
         raise _no_readings(path)
@@ -128,14 +122,15 @@ def _read_text(path: Path) -> Table:
     del match  # it holds the whole file
     with path.open(encoding=encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
-    separator, rows = _split(path, lines)
-    first, names = _find_header(path, rows)
+    separator, rows, first, names = _by_heading(lines, heading) or _by_numbers(path, lines)
     _check_size(path, 0, len(names))
 
     ragged: list[str] = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        if _VALUE.match(row.text.strip(f' "{separator}')):
+        cells = [cell for cell in row.text.split(separator) if cell.strip()]
+        # A footer is a remark or a total; a broken row begins like the others or has many cells.
+        if cells and (_is_value(cells[0]) or len(cells) > 2):
             ragged.append(row.text)
         return "error" if ragged else "skip"
 
@@ -149,7 +144,9 @@ def _read_text(path: Path) -> Table:
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=set_aside),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
     except pa.ArrowInvalid as error:
@@ -160,16 +157,40 @@ def _read_text(path: Path) -> Table:
             f"{len(names)} cells, so the file is cut short or damaged; mend or remove that line."
         ) from error
     _check_size(path, table.num_rows, len(names))
+    preamble = [[cell.strip() for cell in row] for row in rows[:first] if row]
     columns = table.columns
     if any(cell != cell.strip() for row in rows[first:] for cell in row):
         columns = [pc.utf8_trim(column, ' \t"') for column in columns]
-    return Table(path, dict(zip(names, columns, strict=True)), encoding)
+    return Table(path, dict(zip(names, columns, strict=True)), encoding, preamble)
+
+
+_Layout = tuple[str, list[list[str]], int, list[str]]
+"""The separator, the first rows, the number of the first with data, and the column names."""
+
+
+def _by_heading(lines: list[str], heading: str | None) -> _Layout | None:
+    for separator in _SEPARATORS.strip(" ") if heading else "":
+        rows = _cells(lines, separator)
+        for number, row in enumerate(rows):
+            names = [cell.strip() for cell in row]
+            if len(names) > 1 and str(heading).lower() in map(str.lower, names) and any(names[1:]):
+                return separator, rows, number + 1, _distinct(names)
+    return None
+
+
+def _by_numbers(path: Path, lines: list[str]) -> _Layout:
+    separator, rows = _split(path, lines)
+    return separator, rows, *_find_header(path, rows)
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    return [next(csv.reader([line], delimiter=separator), []) for line in lines]
 
 
 def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:
     """The first separator that cuts most lines with digits into the same number of cells."""
     for separator in _SEPARATORS:
-        rows = [next(csv.reader([line], delimiter=separator), []) for line in lines]
+        rows = _cells(lines, separator)
         widths = Counter(len(row) for row in rows if any(map(_is_value, row)))
         for width, count in widths.most_common(1):
             # Spaces separate only plain numbers; a date and its time are one cell.

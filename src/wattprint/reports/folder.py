@@ -47,11 +47,23 @@ def write_folder(folder: Path, files: Mapping[str, bytes], summary: Mapping[str,
 
 
 def as_csv(table: pd.DataFrame) -> bytes:
-    """CSV in which a spreadsheet will not take any text for a formula."""
-    table = table.copy()
-    for name in table.columns[[pd.api.types.is_string_dtype(kind) for kind in table.dtypes]]:
-        table[name] = table[name].str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
-    return table.to_csv(index=False, lineterminator="\n").encode()
+    """CSV with ISO 8601 stamps, in which a spreadsheet will not take any text for a formula."""
+    columns = [_for_csv(column) for _, column in table.items()]
+    header = _for_csv(pd.Series(table.columns, dtype=str)).tolist()
+    return (
+        pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n").encode()
+    )
+
+
+def _for_csv(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        stamps = pd.DatetimeIndex(column).to_pydatetime()
+        return pd.Series([stamp.isoformat() for stamp in stamps], column.index)
+    if pd.api.types.is_string_dtype(column.dtype):
+        # A label such as -1 is only a number to a spreadsheet, and must come back verbatim.
+        formula = column.str.match(r"[=+\-@\t\r]") & ~column.str.fullmatch(r"[-+]?[\d.]*")
+        return column.mask(formula, "'" + column)
+    return column
 
 
 def _as_json(summary: Mapping[str, Any]) -> bytes:

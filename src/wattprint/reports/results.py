@@ -35,15 +35,11 @@ def write_results(
     runs = breakdown.runs.round({"energy_kwh": 4, "peak_w": 0, "confidence": 2})
     contents = (
         _as_parquet(breakdown.power),
-        as_csv(runs.assign(start=_iso(runs["start"]), end=_iso(runs["end"]))),
+        as_csv(runs),
         home_page(breakdown, summary, truth).encode(),
     )
     write_folder(Path(folder), dict(zip(RESULT_FILES, contents, strict=True)), summary)
     return summary
-
-
-def _iso(stamps: pd.Series) -> list[str]:
-    return [stamp.isoformat() for stamp in pd.DatetimeIndex(stamps).to_pydatetime()]
 
 
 def _as_parquet(power: pd.DataFrame) -> bytes:

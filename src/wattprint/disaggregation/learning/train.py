@@ -15,10 +15,10 @@ from wattprint.disaggregation.learning.homes import TrainingHome
 from wattprint.disaggregation.learning.preparation import Prepared, choose_appliances, prepare
 from wattprint.disaggregation.learning.task import Task
 from wattprint.disaggregation.methods import DEFAULT_METHOD, load_part, method_named
-from wattprint.disaggregation.models import JOB, ModelLike, estimator_for, load_model
+from wattprint.disaggregation.models import JOB, estimator_for
 from wattprint.disaggregation.scoring import card_scores, compare_home
 from wattprint.errors import WattprintError
-from wattprint.modelfile import Card, Model
+from wattprint.modelfile import Card, Model, ModelLike, load_model
 
 _MOST_SCORED = pd.Timedelta(days=21)
 
@@ -59,7 +59,7 @@ def train_disaggregator(
     checkpoint
         A file in which the run saves itself, and from which the same call resumes.
     """
-    start = None if start_from is None else load_model(start_from)
+    start = None if start_from is None else load_model(start_from, job=JOB)
     method = _check_request(
         method, start, {"--minutes": minutes, "--steps": steps, "--learning-rate": learning_rate}
     )

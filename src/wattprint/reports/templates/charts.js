@@ -88,3 +88,8 @@ async function zoomable(id, getSeries, tracesOf, layout) {
   }
   return { show, showDays, redraw: () => show(from, span) };
 }
+
+function onPick(row, pick) {
+  row.onclick = pick;
+  row.onkeydown = (event) => event.key === "Enter" && pick();
+}

@@ -73,12 +73,11 @@ function listRuns(count) {
       partNamed(data.classes[kind]).title, when.format(series.localMs(at)), lengthOf(lengthS),
       kwh.toFixed(2), confidence < 0 ? "" : `${Math.round(100 * confidence)}%`,
     ]) row.insertCell().textContent = text;
-    row.onclick = () => {
+    onPick(row, () => {
       const margin = 18e5 / series.stepMs;
       timeline.show(at - margin, length + 2 * margin);
       document.getElementById("timeline").parentElement.scrollIntoView({ behavior: "smooth" });
-    };
-    row.onkeydown = (event) => event.key === "Enter" && row.click();
+    });
   }
   moreRuns.hidden = count >= runs.length;
   moreRuns.onclick = () => listRuns(count + 50);

@@ -1,22 +1,18 @@
-"""``wattprint train``."""
+"""``wattprint train disaggregator``."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Option
 
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table, warn
 from wattprint.disaggregation.methods import METHODS
 
-app = Typer(no_args_is_help=True, help="Train a model on your own data.")
 
-
-@app.command()
 def disaggregator(
     data: options.Homes,
-    out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    out: options.ModelOut,
     method: Annotated[
         str | None, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")
     ] = None,
@@ -52,11 +48,7 @@ def disaggregator(
         keep=belongs_to([*appliances, *(start.card.classes if start else [])])
         if appliances
         else None,
-        tz=tz,
-        unit=unit,
-        column=column,
-        stamp=stamp,
-        date_order=date_order,
+        **options.for_meters(tz, unit, column, stamp, date_order),
     )
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     try:

@@ -1,0 +1,45 @@
+"""``wattprint events``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wattprint
+from wattprint.cli import options
+from wattprint.cli.terminal import say, show_notes
+
+
+def events(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="A capture, or files of one meter's power.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    min_step: options.MinStep = None,
+    min_hold: options.MinHold = None,
+    tz: options.Zone = None,
+    unit: options.Unit = None,
+    column: options.Column = None,
+    stamp: options.Stamp = "start",
+    date_order: options.DateOrder = None,
+    voltage_scale: options.VoltageScale = None,
+    current_scale: options.CurrentScale = None,
+    rate: options.Rate = None,
+    voltage_channel: options.VoltageChannel = None,
+    current_channel: options.CurrentChannel = None,
+) -> None:
+    """List the moments at which loads switch."""
+    from wattprint.recordings.any_file import read_power_or_capture
+    from wattprint.recordings.meter import ReadingOptions
+    from wattprint.reports.events import check_events_path, write_events
+
+    check_events_path(out)
+    recording = read_power_or_capture(
+        files,
+        ReadingOptions(tz, unit, column, stamp, date_order),
+        options.for_captures(voltage_scale, current_scale, rate, voltage_channel, current_channel),
+    )
+    found = wattprint.detect_events(recording, min_step_w=min_step, min_hold_s=min_hold)
+    write_events(found, out)
+    show_notes(found.attrs["assumptions"])
+    say(f"Wrote {out}: {len(found):,} events, paired into {found['run'].nunique():,} runs.")

@@ -1,0 +1,66 @@
+"""``wattprint identify``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wattprint
+from wattprint.cli import options
+from wattprint.cli.terminal import say, show_notes, show_table
+
+_MOST_LISTED = 30
+
+
+def identify(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="A capture, or a table of features.")
+    ],
+    out: options.Folder,
+    model: Annotated[str, Option(metavar="FILE", help="A model file to use.")] = "plaid",
+    min_confidence: options.MinConfidence = None,
+    min_step: options.MinStep = None,
+    min_hold: options.MinHold = None,
+    voltage_scale: options.VoltageScale = None,
+    current_scale: options.CurrentScale = None,
+    rate: options.Rate = None,
+    voltage_channel: options.VoltageChannel = None,
+    current_channel: options.CurrentChannel = None,
+) -> None:
+    """Name the load behind each event of a capture, or each row of features."""
+    from wattprint.identification.examples import read_capture_or_rows
+    from wattprint.identification.naming import JOB, examine
+    from wattprint.reports.folder import check_folder
+    from wattprint.reports.identification_page import IDENTIFICATION_FILES, write_identification
+
+    check_folder(out, IDENTIFICATION_FILES)
+    loaded = wattprint.load_model(model, job=JOB)
+    reading = options.for_captures(
+        voltage_scale, current_scale, rate, voltage_channel, current_channel
+    )
+    result = examine(
+        read_capture_or_rows(files, reading), loaded, min_confidence, min_step, min_hold
+    )
+    summary = write_identification(result, out)
+
+    show_notes(summary["assumptions"])
+    if not summary["rows"]:
+        say("Nothing switches and no load is on.")
+    elif result.signatures and summary["rows"] <= _MOST_LISTED:
+        rows = (
+            [
+                f"{row.label} ({row.note})" if row.note else row.label,
+                row.event,
+                f"{row.time_s:.2f}",
+                f"{row.delta_w:+.1f}",
+                f"{row.confidence:.0%}",
+            ]
+            for row in result.appliances.itertuples()
+        )
+        show_table(["Label", "Event", "Time (s)", "W", "Sure"], rows, names=2)
+    else:
+        show_table(
+            ["Label", "Count"],
+            ([label, f"{count:,}"] for label, count in summary["labels"].items()),
+        )
+    say(f"Report: {out / 'report.html'}")

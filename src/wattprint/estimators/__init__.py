@@ -1,0 +1,1 @@
+"""Feature selection and classifiers that follow scikit-learn's estimator contract."""

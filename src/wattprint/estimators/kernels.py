@@ -1,0 +1,49 @@
+"""Kernels and their weighted sums, in NumPy alone so that running a model starts quickly."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+KERNELS = ("rbf", "matern")
+_CELLS_A_CHUNK = 1 << 21
+
+
+def squared_distances(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    centre = basis.mean(axis=0)  # far from the origin, the difference of squares loses its digits
+    rows, basis = rows - centre, basis - centre
+    squared = rows @ (-2 * basis.T)
+    squared += np.square(rows).sum(axis=1)[:, None]
+    squared += np.square(basis).sum(axis=1)
+    return np.maximum(squared, 0, out=squared)
+
+
+def kernel_of(squared: np.ndarray, kernel: str, width: float) -> np.ndarray:
+    """``exp(-d^2 / (2 width^2))``, or the rougher Matern 3/2 ``(1 + d/width) exp(-d/width)``."""
+    # Exponents are capped because arithmetic on numbers near underflow is very slow.
+    if kernel == "rbf":
+        return np.exp(np.maximum(squared * (-0.5 / width**2), -60))
+    reach = np.minimum(np.sqrt(squared) / width, 60)
+    return (1 + reach) * np.exp(-reach)
+
+
+def chunks(rows: int, columns: int) -> Iterator[slice]:
+    """Runs of rows small enough for a matrix of this many columns to stay in the cache."""
+    size = max(_CELLS_A_CHUNK // columns, 1)
+    return (slice(start, start + size) for start in range(0, rows, size))
+
+
+def expand(
+    rows: np.ndarray, basis: np.ndarray, weights: np.ndarray, kernel: str, width: float
+) -> np.ndarray:
+    """``k(rows, basis) @ weights``, in memory that does not grow with both at once."""
+    outputs = np.empty((len(rows), weights.shape[1]))
+    for part in chunks(len(rows), len(basis)):
+        outputs[part] = kernel_of(squared_distances(rows[part], basis), kernel, width) @ weights
+    return outputs
+
+
+def nearest_distance(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    distances = np.empty(len(rows))
+    for part in chunks(len(rows), len(basis)):
+        distances[part] = np.sqrt(squared_distances(rows[part], basis).min(axis=1))
+    return distances

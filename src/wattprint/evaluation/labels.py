@@ -1,0 +1,60 @@
+"""Splits that keep near copies together, and scores of predicted labels."""
+
+import numpy as np
+import pandas as pd
+
+UNKNOWN = "unknown"
+
+
+def folds_of(classes: np.ndarray, groups: np.ndarray | None, count: int) -> np.ndarray:
+    """Each row's fold: by whole groups, or else by consecutive blocks of each class.
+
+    Blocks, not random rows, because neighbouring rows of one recording are near copies.
+    """
+    if groups is None:
+        by_class = pd.Series(classes).groupby(classes)
+        return (by_class.cumcount() * count // by_class.transform("size")).to_numpy()
+    numbers, _ = pd.factorize(groups)
+    sizes, filled = np.bincount(numbers), np.zeros(min(count, numbers.max() + 1))
+    fold_of_group = np.zeros(len(sizes), int)
+    for group in np.argsort(-sizes, kind="stable"):
+        fold_of_group[group] = filled.argmin()
+        filled[fold_of_group[group]] += sizes[group]
+    return fold_of_group[numbers]
+
+
+def confusion(truth: pd.Series, predicted: pd.Series) -> pd.DataFrame:
+    """Counts with a row a true label and a column an answer, the true labels first."""
+    counts = pd.crosstab(
+        truth.to_numpy(), predicted.to_numpy(), rownames=["true"], colnames=["predicted"]
+    )
+    return counts.reindex(
+        columns=[*counts.index, *counts.columns.difference(counts.index)], fill_value=0
+    )
+
+
+def class_scores(counts: pd.DataFrame) -> pd.DataFrame:
+    hits = pd.Series(np.diag(counts.to_numpy()), counts.index)
+    true, answered = counts.sum(axis=1), counts.sum()[counts.index]
+    return pd.DataFrame(
+        {
+            "examples": true,
+            "precision": (hits / answered).fillna(0),
+            "recall": hits / true,
+            "f1": 2 * hits / (true + answered),
+        }
+    )
+
+
+def overall_scores(counts: pd.DataFrame) -> dict[str, float]:
+    """Accuracy and macro-F1, in which "unknown" is wrong; then how often and well it answers."""
+    total, hits = counts.to_numpy().sum(), np.trace(counts.to_numpy())
+    answered = total - (
+        counts[UNKNOWN].sum() if UNKNOWN in counts.columns.difference(counts.index) else 0
+    )
+    return {
+        "accuracy": float(hits / total),
+        "macro_f1": float(class_scores(counts)["f1"].mean()),
+        "answered": float(answered / total),
+        "accuracy_when_answered": float(hits / max(answered, 1)),
+    }

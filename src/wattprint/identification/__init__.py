@@ -1,0 +1,1 @@
+"""Voltage and current in, switching events and their causes out."""

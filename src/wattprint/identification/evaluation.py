@@ -1,0 +1,115 @@
+"""Scoring an identifier on labelled rows, or a method with one group left out at a time."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from wattprint.errors import WattprintError
+from wattprint.evaluation.labels import class_scores, confusion, overall_scores
+from wattprint.identification import features
+from wattprint.identification.examples import Examples, row_marks
+from wattprint.identification.methods import AUTO
+from wattprint.identification.naming import JOB, SHIPPED_NAME, name_rows
+from wattprint.modelfile import ModelLike, load_model
+from wattprint.recordings.columns import words
+from wattprint.recordings.rows import find_column
+
+
+@dataclass(frozen=True, eq=False)
+class LabelEvaluation:
+    """``answers`` has a row an example: ``true``, ``label`` and ``confidence``."""
+
+    answers: pd.DataFrame
+    warnings: list[str]
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        return confusion(self.answers["true"], self.answers["label"])
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        return class_scores(self.confusion)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return overall_scores(self.confusion)
+
+
+def evaluate_identifier(
+    rows: pd.DataFrame,
+    model: ModelLike = SHIPPED_NAME,
+    *,
+    label: str = "label",
+    min_confidence: float | None = None,
+) -> LabelEvaluation:
+    """Score a model on labelled rows, warning if it was trained on some of them."""
+    model = load_model(model, job=JOB)
+    values = features.select(rows, model.card.inputs["columns"])
+    truth = rows[find_column(rows, label, "--label")]
+    if not truth.notna().any():
+        raise WattprintError(f"No row has a label in {label!r}; check --label.")
+    answers, _ = name_rows(model, rows[truth.notna()], min_confidence)
+    truth = truth.dropna().astype(str)
+    # "Air Conditioner" in a table is the shipped model's air_conditioner.
+    spelled = {tuple(words(name)): name for name in model.card.classes}
+    renamed = {
+        name: name if name in model.card.classes else spelled.get(tuple(words(name)), name)
+        for name in truth.unique()
+    }
+    answers.insert(0, "true", truth.map(renamed).to_numpy())
+    marks = set(row_marks(values))
+    notes = [
+        f"Some of these rows were in the training data ({record['name']}), "
+        "so the scores say nothing of unseen loads."
+        for record in model.card.training_data
+        if marks.intersection(record.get("row_marks", ()))
+    ]
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return LabelEvaluation(answers[["true", "label", "confidence"]], notes)
+
+
+def leave_one_group_out(
+    rows: pd.DataFrame,
+    group: str,
+    *,
+    label: str = "label",
+    method: str = AUTO,
+    columns: Sequence[str] | None = None,
+    min_confidence: float | None = None,
+    seed: int = 0,
+) -> LabelEvaluation:
+    """Score a method on each house or session, with all of training redone on the others."""
+    from wattprint.identification.train import train_identifier
+
+    examples = Examples.of(rows, label, group, columns)
+    if examples.groups is None or len(set(examples.groups)) < 2:
+        raise WattprintError(
+            f"Leaving one out needs two values or more in {group!r}; check --group."
+        )
+    parts = []
+    for name in dict.fromkeys(examples.groups):
+        seen = examples.groups != name
+        # A label with one example left cannot be learnt; its held-out rows count as missed.
+        learnable = (
+            pd.Series(examples.labels)
+            .map(pd.Series(examples.labels[seen]).value_counts())
+            .to_numpy()
+            > 1
+        )
+        model = train_identifier(
+            examples.rows[seen & learnable],
+            label=label,
+            group=group,
+            method=method,
+            columns=examples.columns,
+            seed=seed,
+        )
+        parts.append(
+            name_rows(model, examples.rows[~seen], min_confidence)[0].assign(
+                true=examples.labels[~seen]
+            )
+        )
+    return LabelEvaluation(pd.concat(parts).sort_index()[["true", "label", "confidence"]], [])

@@ -1,0 +1,162 @@
+"""Labelled examples, from a table of features or from captures."""
+
+import hashlib
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattprint.errors import WattprintError
+from wattprint.identification import features
+from wattprint.identification.signatures import find_signatures
+from wattprint.recordings.any_file import table_unless_capture
+from wattprint.recordings.captures import plaid
+from wattprint.recordings.captures.capture import Capture, read_capture
+from wattprint.recordings.meter import PathLike, as_paths
+from wattprint.recordings.rows import as_rows, find_column, listed_files
+from wattprint.recordings.table import read_table
+
+_VOLTAGE_TOLERANCE = 0.15
+
+
+def read_examples(
+    path: PathLike | Sequence[PathLike],
+    *,
+    label: str = "label",
+    group: str | None = None,
+    **capture_options: Any,
+) -> pd.DataFrame:
+    """A table of features with its labels, a row an example.
+
+    Each path is a table of features, a list of captures (a ``file`` column and a label that holds
+    for each event in that file), or a PLAID folder. ``capture_options`` are those of
+    :func:`wattprint.read_capture`. The ``label`` and ``group`` columns are read as text.
+    """
+    paths, text = as_paths(path), [label, "file", *([group] if group else [])]
+    parts = []
+    for place in paths:
+        rows = (
+            plaid.list_records(place)
+            if place.is_dir()
+            else as_rows(read_table(place, heading=label), text=text)
+        )
+        rows.attrs["source"] = place.name
+        lists_files = "file" in [str(name).strip().lower() for name in rows]
+        if lists_files and len(features.default_columns(rows, text)) < 3:
+            beside = Path("list") if place.is_dir() else place
+            rows = _events_of(rows, listed_files(rows, beside), capture_options)
+        parts.append(rows)
+    rows = pd.concat(parts, ignore_index=True)
+    rows.attrs["source"] = ", ".join(place.name for place in paths[:3])
+    return rows
+
+
+def read_capture_or_rows(
+    paths: Sequence[Path], capture_options: dict[str, Any]
+) -> Capture | pd.DataFrame:
+    """What ``identify`` is given: one capture, a table of features, or a PLAID folder's events."""
+    if paths[0].is_dir():
+        return read_examples(paths, **capture_options)
+    table = None if any(capture_options.values()) else table_unless_capture(paths)
+    if table is None:
+        return read_capture(paths, **capture_options)
+    if len(paths) > 1:
+        raise WattprintError(
+            f"{paths[0].name} is a table of features; give one such file at a time."
+        )
+    return as_rows(table)
+
+
+def _events_of(
+    listed: pd.DataFrame, files: Sequence[Path], capture_options: dict[str, Any]
+) -> pd.DataFrame:
+    parts, empty = [], []
+    for row, file in zip(listed.to_dict("records"), files, strict=True):
+        signatures = find_signatures(read_capture(file, **capture_options))
+        usable = signatures.features()[~signatures.events["clipped"]]
+        if usable.empty:
+            empty.append(file.name)
+        else:
+            usable["instrument"] = signatures.capture.stored.instrument
+            parts.append(pd.concat([pd.DataFrame(row, usable.index), usable], axis=1))
+    problem = (
+        f"No unclipped load was found in {len(empty)} of {len(files)} captures, such as {empty[:1]}"
+    )
+    if not parts:
+        raise WattprintError(f"{problem}; check the scales.")
+    if empty:
+        warnings.warn(f"{problem}; they are left out.", stacklevel=2)
+    # Captures at different rates share only the lower harmonics.
+    return pd.concat(parts, join="inner", ignore_index=True)
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The rows that have a label and every feature."""
+
+    rows: pd.DataFrame
+    columns: list[str]
+    labels: np.ndarray
+    groups: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls, rows: pd.DataFrame, label: str, group: str | None, columns: Sequence[str] | None
+    ) -> "Examples":
+        label = find_column(rows, label, "--label")
+        keys = [label, *([find_column(rows, group, "--group")] if group else [])]
+        wanted = [
+            find_column(rows, name, "--feature") for name in columns or []
+        ] or features.default_columns(rows, keys)
+        if not wanted or set(wanted) & set(keys):
+            raise WattprintError(
+                "The table needs columns of numbers besides the label and group; "
+                "name them with --feature."
+            )
+        whole = np.isfinite(list(features.select(rows, wanted).values())).all(axis=0) & rows[
+            keys
+        ].notna().all(axis=1)
+        if not whole.all():
+            warnings.warn(
+                f"{(~whole).sum():,} rows lack a label, a group or a feature and are left out.",
+                stacklevel=2,
+            )
+        rows = rows[whole]
+        labels, *groups = (rows[key].astype(str).to_numpy(str) for key in keys)
+        return cls(rows, wanted, labels, groups[0] if groups else None)
+
+
+def clean(
+    rows: pd.DataFrame, *, rated_w: float | None = None, nominal_v: float | None = None
+) -> pd.DataFrame:
+    """The Fisher-PCA paper's cleaning of a meter's consecutive readings.
+
+    A missing value takes the one before it. A row is dropped if its power is above ``rated_w``
+    or its voltage is over 15% from ``nominal_v``, which is the median voltage by default.
+    """
+    named = {features.quantity_of(str(name)): name for name in rows.select_dtypes("number")}
+    measured = [name for name in rows.select_dtypes("number") if features.quantity_of(str(name))]
+    rows = rows.copy()
+    rows[measured] = rows[measured].ffill()
+    kept = pd.Series(True, rows.index)
+    if "vrms" in named:
+        voltage_v = rows[named["vrms"]]
+        kept &= ~((voltage_v / (nominal_v or voltage_v.median()) - 1).abs() > _VOLTAGE_TOLERANCE)
+    if rated_w and "p" in named:
+        kept &= ~(rows[named["p"]] > rated_w)
+    return rows[kept]
+
+
+def row_marks(values: dict[str, np.ndarray]) -> list[str]:
+    """Hashes of about one row in sixteen, picked by content, to recognise training data by."""
+    hashed = pd.util.hash_pandas_object(
+        pd.DataFrame(values).astype(np.float32), index=False
+    ).to_numpy()
+    return [
+        hashlib.sha256(one.tobytes()).hexdigest()[:12]
+        for one in np.unique(hashed[hashed % 16 == 0])
+    ]

@@ -1,0 +1,64 @@
+"""Opening a file whose kind the user has not said."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wattprint.errors import WattprintError
+from wattprint.recordings import columns
+from wattprint.recordings.captures import plaid, text
+from wattprint.recordings.captures.capture import BINARY_FORMATS, Capture, read_capture
+from wattprint.recordings.meter import ReadingOptions, read_meter
+from wattprint.recordings.numbers import is_numeric, read_numbers
+from wattprint.recordings.table import Table, read_table
+
+_ELAPSED_NAMES = (["time", "s"], ["t", "s"], ["seconds"], ["elapsed", "s"], ["time"], ["t"])
+
+
+def read_power_or_capture(
+    paths: Sequence[Path], options: ReadingOptions, capture_options: Mapping[str, Any]
+) -> pd.Series | Capture:
+    table = None if any(capture_options.values()) else table_unless_capture(paths)
+    if table is None:
+        return read_capture(paths, **capture_options)
+    elapsed = _elapsed_power(table, options) if len(paths) == 1 else None
+    del table
+    return read_meter(paths, **asdict(options)) if elapsed is None else elapsed
+
+
+def table_unless_capture(paths: Sequence[Path]) -> Table | None:
+    """The first file as a table, or None if it holds waveforms."""
+    if paths[0].suffix.lower() in BINARY_FORMATS or plaid.describe_record(paths[0]):
+        return None
+    table = read_table(paths[0])
+    return None if text.holds_waveforms(table) else table
+
+
+def _elapsed_power(table: Table, options: ReadingOptions) -> pd.Series | None:
+    """Watts by time since the start, if the table counts seconds and has no dates."""
+    for name, column in table.columns.items():
+        if columns.words(name) in _ELAPSED_NAMES and is_numeric(column):
+            time_s = read_numbers(table, name)[0]
+            if np.nanmin(time_s) < 30_000 or (
+                name.lower().endswith("s") and np.nanmax(time_s) < 5e8
+            ):
+                columns.refuse_stacked_series(table)
+                meter = columns.find_meter_column(
+                    table, columns.numeric_columns(table, [name]), options.column
+                )
+                unit = options.unit and options.unit.lower()
+                power_w, notes = columns.read_watts(
+                    table, meter, unit, watts_by_default=meter.lower() == "aggregate"
+                )
+                if (np.diff(time_s) < 0).any():
+                    raise WattprintError(
+                        f"Column {name!r} of {table.path.name} starts over; give one recording."
+                    )
+                readings = pd.Series(power_w, pd.to_timedelta(time_s, unit="s"))[~np.isnan(time_s)]
+                readings.attrs = {"source": table.path.name, "assumptions": notes}
+                return readings
+    return None

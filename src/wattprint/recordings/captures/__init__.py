@@ -1,0 +1,1 @@
+"""Voltage and current waveforms, one module a kind of file."""

@@ -1,0 +1,1 @@
+"""Steps in a power series, and their pairing into runs."""
