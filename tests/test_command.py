@@ -145,3 +145,11 @@ def test_training_names_the_missing_extra(meter_file, tmp_path, package):
     )
     assert result.returncode == 2
     assert "[train]" in result.stderr
+
+
+def test_another_commands_results_are_kept(run, refused, meter_file, home, tmp_path):
+    home.to_parquet(tmp_path / "home.parquet")
+    run("disaggregate", meter_file, "--out", tmp_path / "out")
+    assert "another command" in refused(
+        "evaluate", tmp_path / "home.parquet", "--out", tmp_path / "out"
+    )

@@ -121,6 +121,16 @@ def test_the_command_reads_power_elapsed_time_and_captures(run, refused, tmp_pat
     )
 
 
+def test_a_short_capture_shows_its_one_change_and_a_brief_load_is_noted(tmp_path):
+    short = detect_events(
+        read_capture(save(tmp_path / "a.npz", *mains(0.55, [(HEATER, 0, 9), (MOTOR, 0.27, 9)])))
+    )
+    assert short["delta_w"].tolist() == pytest.approx([230 * np.cos(0.7)], rel=0.02)
+    capture = read_capture(save(tmp_path / "a.npz", *mains(6, [(HEATER, 3, 3.7)])))
+    assert "--min-hold" in detect_events(capture).attrs["assumptions"][-1]
+    assert len(detect_events(capture, min_hold_s=0.3)) == 2
+
+
 def test_nothing_happens_in_noise(tmp_path):
     assert detect_events(power([])).empty
     assert detect_events(read_capture(save(tmp_path / "a.npz", *mains(5, [(HEATER, 0, 9)])))).empty

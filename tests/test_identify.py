@@ -134,11 +134,11 @@ def test_labels_come_back_verbatim_through_the_commands(run, tmp_path, open_page
 
 
 def test_from_a_list_of_captures_to_named_events(run, tmp_path, open_page):
-    lines = ["File;Label"]
+    lines = ["File;Label;p_w;year;price"]
     for name, load in (("heater", HEATER), ("motor", MOTOR), ("charger", CHARGER)):
         for seed in range(2):
             save(tmp_path / f"{name}{seed}.npz", *mains(6, [(load, 2, 4)], seed=seed))
-            lines.append(f"{name}{seed}.npz;{name}")
+            lines.append(f"{name}{seed}.npz;{name};5;2020;9")
     (tmp_path / "list.csv").write_text("\n".join(lines))
     assert (
         run("train", "identifier", tmp_path / "list.csv", "--out", tmp_path / "model").returncode
@@ -175,16 +175,37 @@ def test_a_clipped_event_gets_no_label(tmp_path, model, stored):
         soundfile.write(tmp_path / "a.wav", counts, 10_000)
         capture = read_capture(tmp_path / "a.wav", voltage_scale=1 / 50, current_scale=1 / 5000)
     else:
-        capture = read_capture(save(tmp_path / "a.npz", voltage, current.clip(-5, 5)))
+        capture = read_capture(
+            save(
+                tmp_path / "a.npz",
+                voltage,
+                current.clip(-5, 5) + np.random.default_rng(0).normal(0, 0.005, len(current)),
+            )
+        )
     named = identify(capture, model=model)
     assert named["label"].tolist() == ["NA", "unknown"]
     assert named.loc[1, ["confidence", "note"]].tolist() == [0, "the signal is clipped"]
 
 
+def test_empty_cells_and_rows_keep_their_places(run, model, tmp_path):
+    model.save(tmp_path / "model")
+    rows = table().iloc[:9, 3:].copy()
+    rows.iloc[0, 0] = np.nan
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    rows.iloc[0] = np.nan
+    rows.to_parquet(tmp_path / "a.parquet")
+    for name in ("a.csv", "a.parquet"):
+        run("identify", tmp_path / name, "--model", tmp_path / "model", "--out", tmp_path / "out")
+        labels = pd.read_csv(tmp_path / "out" / "appliances.csv", dtype=str, keep_default_na=False)[
+            "label"
+        ]
+        assert labels.tolist() == ["unknown", *(LABELS * 3)[1:]]
+
+
 def test_a_capture_of_nothing_names_nothing(run, tmp_path, open_page):
     run("identify", save(tmp_path / "a.npz", *mains(3, [])), "--out", tmp_path / "out")
     assert pd.read_csv(tmp_path / "out" / "appliances.csv").empty
-    assert "no load is on" in open_page(tmp_path / "out" / "report.html").inner_text("main")
+    assert "No lasting load" in open_page(tmp_path / "out" / "report.html").inner_text("main")
 
 
 def test_the_shipped_model_ignores_the_supply_and_declines_strangers(tmp_path):

@@ -162,6 +162,11 @@ NOISE = np.random.default_rng(0).integers(-9000, 9000, (5000, 2), np.int16)
 REFUSALS = {
     "counts without scales": (sound("a.wav", COUNTS), {}, "uncalibrated.*--current-scale"),
     "no current scale": (sound("a.wav", COUNTS), {"voltage_scale": 0.02}, "--current-scale"),
+    "counts in text": (
+        text("a.csv", "time_s,CH1,CH2\n" + rows(TIME_S, *(COUNTS.T // 40 + 512))),
+        {},
+        "--current-scale",
+    ),
     "probe volts": (text("a.csv", TEKTRONIX), {}, "stored in v; give --current-scale"),
     "wrong scale": (sound("a.wav", COUNTS), {**SCALES, "voltage_scale": 2}, "not mains"),
     "one channel": (sound("a.wav", COUNTS[:, 0]), SCALES, "one channel"),

@@ -30,9 +30,7 @@ def read(tmp_path):
 
 
 def assert_is_the_series(meter):
-    pd.testing.assert_index_equal(
-        meter.index.tz_convert("UTC"), INDEX, check_names=False, exact=False
-    )
+    assert meter.index.tolist() == INDEX.tolist()
     np.testing.assert_allclose(meter, WATTS)
 
 
@@ -66,6 +64,7 @@ LAYOUTS = {
     "kilowatts": text(header="Time,Power (kW)", number=lambda w: w / 1000),
     "unit run on": text(header="time,powerkW", number=lambda w: w / 1000),
     "unit spaced": text(header="time,Power K W", number=lambda w: w / 1000),
+    "beside a duration": text(header="time,duration,power_w", number="00:00:37,{:.1f}"),
     "capitals": text(header="TIMESTAMP,AGGREGATE"),
     "no unit but large": text(header="time,power"),
     "units row": text(header="time,power\n,kW", number=lambda w: w / 1000),
@@ -138,6 +137,20 @@ def test_words_for_missing_are_gaps(read):
     assert np.flatnonzero(meter.isna()).tolist() == [0, 4, 8]
 
 
+def test_phases_are_summed_on_request(read):
+    content = text(header="time,L1 (kW),L2 (W)", number=lambda w: f"{w / 4000},{0.75 * w}")
+    assert_is_the_series(read(content, column="l1+l2"))
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])
+def test_a_zone_in_the_header_says_how_stamps_are_written(read, zone):
+    meter = read(
+        text(header=f"Time ({zone}),power_w", index=INDEX.tz_convert(zone)), tz="America/Denver"
+    )
+    assert_is_the_series(meter)
+    assert str(meter.index.tz) == "America/Denver"
+
+
 def test_end_stamps_move_to_the_start(read):
     assert_is_the_series(read(text(index=INDEX + pd.Timedelta(seconds=37)), stamp="end"))
 
@@ -208,6 +221,30 @@ REFUSALS = {
         text(header="time,l1_w,l2_w", number="1,{}"),
         {},
         "--column .*'l1_w', 'l2_w'",
+    ),
+    "consumption beside an appliance": (
+        text(header="time,consumption,heater_w", number="0.5,{}"),
+        {},
+        "--unit",
+    ),
+    "phases": (text(header="time,power,power_2", number="900,{}"), {}, "L1.L2"),
+    "solar": (text(header="time,grid_w,solar_w", number="{},0"), {}, "solar"),
+    "watt-hours": (text(header="time,Energy (watt-hours)"), {}, "holds energy"),
+    "milliwatts": (text(header="time,power_mW"), {}, "--unit"),
+    "counter": (
+        text(header="time,state", stamp=lambda t: f"{t},{t.timestamp() / 1e6}", number=""),
+        {"unit": "W"},
+        "counter",
+    ),
+    "stacked phases": (
+        text(header="time,l,power_w", number="1,{}") + text(header="", number="2,{}"),
+        {},
+        "mixes 2|several",
+    ),
+    "stacked names": (
+        text(header="time,name,power_w", number="a,{}") + text(header="", number="b,{}"),
+        {},
+        "mixes 2",
     ),
     "wrong column": (text(), {"column": "mains"}, "no column .* 'mains'"),
     "two meters": (

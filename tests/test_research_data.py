@@ -127,3 +127,13 @@ def test_a_home_without_mains_trains_but_is_never_scored(shared):
     assert model.card.scores == {}
     with pytest.raises(WattprintError, match="no mains"):
         wattprint.evaluate(homes, [model])
+
+
+def test_sub_meters_follow_the_meters_unit_and_other_quantities_are_ignored(tmp_path):
+    rows = "".join(f"{second},1.5,1.2,90,230,7\n" for second in SECONDS)
+    (tmp_path / "a.csv").write_text("time,mains_kw,kettle,fridge_w,voltage,energy_kwh\n" + rows)
+    assert read_homes(tmp_path)["a"].iloc[0].to_dict() == {
+        "aggregate": 1500,
+        "kettle": 1200,
+        "fridge": 90,
+    }

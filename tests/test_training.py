@@ -91,6 +91,13 @@ def test_a_file_that_is_no_model_is_not_overwritten(refused, table_file):
     assert "is not a model" in refused("train", "disaggregator", table_file, "--out", table_file)
 
 
+def test_a_file_in_the_checkpoints_place_is_kept(refused, table_file, tmp_path):
+    (tmp_path / "model.checkpoint").write_text("mine")
+    assert "is not a checkpoint" in refused(
+        "train", "disaggregator", table_file, "--out", tmp_path / "model"
+    )
+
+
 def test_a_short_run_learns_the_kettle(run, table_file, home, tmp_path):
     out = tmp_path / "model"
     result = run(

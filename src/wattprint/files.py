@@ -2,6 +2,7 @@
 
 import secrets
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,19 @@ def check_writable(path: Path) -> None:
     with _explained(path):
         nearest = next(folder for folder in path.absolute().parents if folder.exists())
         tempfile.TemporaryFile(dir=nearest).close()
+
+
+def check_own_archive(path: Path, member: str, kind: str) -> None:
+    """Refuse a path that cannot be written, or holds anything but a zip with this member."""
+    check_writable(path)
+    if (
+        path.exists()
+        and path.stat().st_size
+        and not (zipfile.is_zipfile(path) and zipfile.Path(path, member).exists())
+    ):
+        raise WattprintError(
+            f"{path} exists and is not {kind}; move it or give --out another name."
+        )
 
 
 @contextmanager

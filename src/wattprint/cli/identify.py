@@ -45,7 +45,7 @@ def identify(
 
     show_notes(summary["assumptions"])
     if not summary["rows"]:
-        say("Nothing switches and no load is on.")
+        say("No lasting load was found.")
     elif result.signatures and summary["rows"] <= _MOST_LISTED:
         rows = (
             [

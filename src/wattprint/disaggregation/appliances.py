@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wattprint.modelfile import Card
-from wattprint.recordings.columns import words
+from wattprint.recordings.units import words
 
 
 @dataclass(frozen=True)

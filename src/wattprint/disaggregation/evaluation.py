@@ -44,12 +44,13 @@ class Evaluation:
 
 def evaluate(
     homes: Mapping[str, pd.DataFrame] | pd.DataFrame,
-    models: Mapping[str, ModelLike] | Sequence[ModelLike] = (SHIPPED_NAME,),
+    models: Mapping[str, ModelLike] | list[ModelLike] | ModelLike = SHIPPED_NAME,
 ) -> Evaluation:
     """Score models on sub-metered homes, warning of any home that a model was trained on.
 
-    ``models`` are models or their paths, in a list or under the labels to show.
+    ``models`` is a model or its path, a list of them, or a mapping from the labels to show.
     """
+    models = models if isinstance(models, Mapping | list | tuple) else [models]
     labelled = models if isinstance(models, Mapping) else _label(models)
     if not labelled or ALL_ZERO in labelled:
         raise WattprintError(f"Give at least one model, and none that is labelled {ALL_ZERO!r}.")

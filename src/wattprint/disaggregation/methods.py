@@ -57,5 +57,5 @@ def load_part(location: str) -> Callable[..., Any]:
             raise
         raise WattprintError(
             f"Training a network needs {error.name}; "
-            "install it with: pip install 'wattprint[train]'"
+            "in Wattprint's folder, run: pip install '.[train]'"
         ) from error

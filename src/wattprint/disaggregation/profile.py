@@ -13,7 +13,7 @@ SLOTS_PER_DAY = 86_400 // SLOT_S
 # A longer recording is sampled in stretches of about three days, spread evenly over it.
 _MOST_STRETCHES, _STRETCH_SLOTS = 30, 8192
 _SURE_CHANCE = 0.6
-_DOUBT = 0.45
+_DOUBT = 0.7
 
 
 @dataclass(frozen=True)

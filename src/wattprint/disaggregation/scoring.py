@@ -140,9 +140,8 @@ def _tally(
 
 
 def _has_seen(model: Model, name: str, marks: set[str]) -> bool:
+    """Shared days show it, and so does a public set's name for a home."""
     return any(
-        name == record["name"]
-        or name in record.get("homes", ())
-        or marks.intersection(record.get("day_marks", ()))
+        name in record.get("homes", ()) or marks.intersection(record.get("day_marks", ()))
         for record in model.card.training_data
     )

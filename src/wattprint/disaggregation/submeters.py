@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.appliances import columns_for
+from wattprint.disaggregation.meter import MOST_POWER_W
 from wattprint.errors import WattprintError
 from wattprint.recordings.meter import in_order
 from wattprint.recordings.timeline import Timeline
@@ -20,6 +21,7 @@ def check_submetered(name: str, table: pd.DataFrame, *, meter_needed: bool) -> p
         raise WattprintError(
             f"{name} needs a time index and a column named 'aggregate'; see read_homes."
         )
+    table = table.select_dtypes("number").rename(columns=str)
     table = in_order(table if table.index.tz else table.tz_localize("UTC"), name)
     metered, labelled = (
         table["aggregate"].notna(),
@@ -51,11 +53,16 @@ def truth_for(table: pd.DataFrame, classes: Sequence[str]) -> pd.DataFrame:
     ]
     groups = {name: columns_for(name, submeters, classes) for name in classes}
     sums = {
-        name: sum((table[column] for column in group[1:]), table[group[0]])
+        name: sum(valid(table[column]) for column in group)
         for name, group in groups.items()
         if group
     }
     return pd.DataFrame(sums, table.index, copy=False)
+
+
+def valid(power_w: pd.Series) -> pd.Series:
+    """The readings without a logger's markers, such as -9999."""
+    return power_w.where(power_w.between(0, MOST_POWER_W))
 
 
 def day_marks(aggregate_w: pd.Series) -> list[str]:

@@ -13,8 +13,8 @@ from wattprint.identification.examples import Examples, row_marks
 from wattprint.identification.methods import AUTO
 from wattprint.identification.naming import JOB, SHIPPED_NAME, name_rows
 from wattprint.modelfile import ModelLike, load_model
-from wattprint.recordings.columns import words
 from wattprint.recordings.rows import find_column
+from wattprint.recordings.units import words
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from wattprint.recordings.captures.capture import Capture, read_capture
 from wattprint.recordings.meter import PathLike, as_paths
 from wattprint.recordings.rows import as_rows, find_column, listed_files
 from wattprint.recordings.table import read_table
+from wattprint.recordings.units import words
 
 _VOLTAGE_TOLERANCE = 0.15
 
@@ -45,8 +46,7 @@ def read_examples(
             else as_rows(read_table(place, heading=label), text=text)
         )
         rows.attrs["source"] = place.name
-        lists_files = "file" in [str(name).strip().lower() for name in rows]
-        if lists_files and len(features.default_columns(rows, text)) < 3:
+        if _lists_captures(rows):
             beside = Path("list") if place.is_dir() else place
             rows = _events_of(rows, listed_files(rows, beside), capture_options)
         parts.append(rows)
@@ -61,14 +61,22 @@ def read_capture_or_rows(
     """What ``identify`` is given: one capture, a table of features, or a PLAID folder's events."""
     if paths[0].is_dir():
         return read_examples(paths, **capture_options)
-    table = None if any(capture_options.values()) else table_unless_capture(paths)
-    if table is None:
+    table = table_unless_capture(paths)
+    rows = None if table is None else as_rows(table)
+    if rows is not None and _lists_captures(rows):
+        return read_examples(paths, label="file", **capture_options)
+    if rows is None or any(capture_options.values()):
         return read_capture(paths, **capture_options)
     if len(paths) > 1:
         raise WattprintError(
             f"{paths[0].name} is a table of features; give one such file at a time."
         )
-    return as_rows(table)
+    return rows
+
+
+def _lists_captures(rows: pd.DataFrame) -> bool:
+    """A table of features may name the file that each row came from, too."""
+    return ["file"] in map(words, rows) and sum(map(bool, map(features.quantity_of, rows))) < 3
 
 
 def _events_of(
@@ -82,7 +90,13 @@ def _events_of(
             empty.append(file.name)
         else:
             usable["instrument"] = signatures.capture.stored.instrument
-            parts.append(pd.concat([pd.DataFrame(row, usable.index), usable], axis=1))
+            # A list's own figures, such as a rated power, must not pass for measurements.
+            notes = {
+                name: cell
+                for name, cell in row.items()
+                if not features.quantity_of(name) and name != "instrument"
+            }
+            parts.append(pd.concat([pd.DataFrame(notes, usable.index), usable], axis=1))
     problem = (
         f"No unclipped load was found in {len(empty)} of {len(files)} captures, such as {empty[:1]}"
     )
@@ -107,6 +121,7 @@ class Examples:
     def of(
         cls, rows: pd.DataFrame, label: str, group: str | None, columns: Sequence[str] | None
     ) -> "Examples":
+        rows = rows.rename(columns=str)
         label = find_column(rows, label, "--label")
         keys = [label, *([find_column(rows, group, "--group")] if group else [])]
         wanted = [

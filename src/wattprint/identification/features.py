@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.columns import words
+from wattprint.recordings.units import words
 
 _SPELLINGS = {
     "p": ("p", "p_w", "p_active", "active_power"),

@@ -99,6 +99,8 @@ def examine(
         raise WattprintError(
             f"--min-confidence cannot be {min_confidence}; give a share from 0 to 1."
         )
+    if not isinstance(recording, Capture | pd.DataFrame):
+        raise WattprintError("Give a capture or a DataFrame of features; see read_capture.")
     if not isinstance(recording, Capture):
         named, chances = name_rows(model, recording, min_confidence)
         if "file" in recording:

@@ -1,6 +1,7 @@
 """Events in a capture, and each one's own current from under whatever else is running."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,9 +75,8 @@ def find_signatures(
             f"{capture.source} has no unbroken mains cycle; check the recording and --rate."
         )
     least_w = min_step_w or _LEAST_W
-    if -trace.power_w.min() > max(
-        2 * trace.power_w.max(), least_w
-    ):  # a load too brief for the reader to see
+    # The reader looks at a few stretches only, and may have missed the load.
+    if -trace.power_w.min() > max(2 * trace.power_w.max(), least_w):
         capture, trace = reverse_clamp(capture), trace._replace(power_w=-trace.power_w)
     stretch = np.r_[0, np.cumsum(trace.begins[1:] - trace.ends[:-1] > 1)]
     hold = int(
@@ -89,8 +89,10 @@ def find_signatures(
         stretch,
         Criteria(hold, max(hold // 4, 1), least_w, _UNREST, settle=hold),
     )
-    if len(stretch) < _FEWEST_CYCLES or not (len(steps.start) or stretch[-1]):
-        steps = _soft_start(scaled_w, hold, least_w)
+    if len(stretch) < _FEWEST_CYCLES:
+        steps = _one_change(scaled_w, hold, least_w, share=0.1)
+    elif not (len(steps.start) or stretch[-1]):
+        steps = _one_change(scaled_w, hold, least_w, share=0.75)  # a start too soft to show a step
 
     windows = _states(steps, stretch, capture.mains_hz)
     times_s = trace.begins[steps.start] / capture.rate_hz
@@ -114,15 +116,19 @@ def find_signatures(
             "clipped": np.array([row[2] for row in rows], bool),
         }
     )
-    assumptions = list(capture.assumptions)
-    lost_s = capture.duration_s - (trace.ends - trace.begins).sum() / capture.rate_hz
-    if stretch[-1] or lost_s > 4 / capture.mains_hz:
-        assumptions.append(
-            f"The signal drops out for {lost_s:.2f} s in all; no event is sought there."
-        )
+    assumptions = [*capture.assumptions, *_blind_spots(capture, trace, steps, least_w)]
     return Signatures(
         capture, trace, events, voltage, current * np.sign(change.real)[:, None], assumptions
     )
+
+
+def _blind_spots(capture: Capture, trace: Trace, steps: Steps, least_w: float) -> Iterator[str]:
+    lost_s = capture.duration_s - (trace.ends - trace.begins).sum() / capture.rate_hz
+    if lost_s > 2.5 / capture.mains_hz:
+        yield f"The signal drops out for {lost_s:.2f} s in all; no event is sought there."
+    swing_w = 0 if len(steps.start) else np.ptp(median_filter(trace.power_w, 7))
+    if swing_w > max(3 * least_w, np.median(trace.power_w) / 4):
+        yield f"Power changes by {swing_w:.0f} W too briefly for an event; lower --min-hold."
 
 
 def wave_of(harmonics: np.ndarray) -> np.ndarray:
@@ -135,14 +141,14 @@ def _power(voltage: np.ndarray, current: np.ndarray) -> np.ndarray:
     return products.real.sum(axis=-1) + 1j * products[..., 1].imag
 
 
-def _soft_start(power_w: np.ndarray, hold: int, least_w: float) -> Steps:
-    """The one event of a capture that goes between off and on too gently to show a step."""
+def _one_change(power_w: np.ndarray, hold: int, least_w: float, *, share: float) -> Steps:
+    """One event if the capture's ends differ by this share of the higher, or else none."""
     level_w = median_filter(power_w, hold)
     first_w, last_w = np.median(power_w[:hold]), np.median(power_w[-hold:])
-    if abs(last_w - first_w) < max(least_w, 0.75 * first_w, 0.75 * last_w):
+    if abs(last_w - first_w) < max(least_w, share * first_w, share * last_w):
         return Steps(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
     progress = (level_w - first_w) / (last_w - first_w)
-    start, settled = (np.array([np.argmax(progress >= share)]) for share in (0.15, 0.85))
+    start, settled = (np.array([np.argmax(progress >= part)]) for part in (0.15, 0.85))
     return Steps(start, settled, np.array([last_w - first_w]))
 
 

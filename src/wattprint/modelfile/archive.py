@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from wattprint.errors import WattprintError
-from wattprint.files import check_writable, replacing
+from wattprint.files import check_own_archive, replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
@@ -60,15 +60,7 @@ class Model:
 
 def check_model_path(path: Path) -> None:
     """Refuse, before any training, a path that cannot be written or that holds something else."""
-    check_writable(path)
-    if path.is_dir() or (path.exists() and path.stat().st_size and not _has_card(path)):
-        raise WattprintError(
-            f"{path} exists and is not a model; move it or give --out another name."
-        )
-
-
-def _has_card(path: Path) -> bool:
-    return zipfile.is_zipfile(path) and zipfile.Path(path, "card.json").exists()
+    check_own_archive(path, "card.json", "a model")
 
 
 def read_model(path: Path) -> Model:

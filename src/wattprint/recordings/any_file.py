@@ -15,6 +15,7 @@ from wattprint.recordings.captures.capture import BINARY_FORMATS, Capture, read_
 from wattprint.recordings.meter import ReadingOptions, read_meter
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.table import Table, read_table
+from wattprint.recordings.units import words
 
 _ELAPSED_NAMES = (["time", "s"], ["t", "s"], ["seconds"], ["elapsed", "s"], ["time"], ["t"])
 
@@ -34,31 +35,30 @@ def table_unless_capture(paths: Sequence[Path]) -> Table | None:
     """The first file as a table, or None if it holds waveforms."""
     if paths[0].suffix.lower() in BINARY_FORMATS or plaid.describe_record(paths[0]):
         return None
-    table = read_table(paths[0])
+    table = read_table(paths[0], heading="file")
     return None if text.holds_waveforms(table) else table
 
 
 def _elapsed_power(table: Table, options: ReadingOptions) -> pd.Series | None:
     """Watts by time since the start, if the table counts seconds and has no dates."""
     for name, column in table.columns.items():
-        if columns.words(name) in _ELAPSED_NAMES and is_numeric(column):
+        if words(name) in _ELAPSED_NAMES and is_numeric(column):
             time_s = read_numbers(table, name)[0]
             if np.nanmin(time_s) < 30_000 or (
                 name.lower().endswith("s") and np.nanmax(time_s) < 5e8
             ):
-                columns.refuse_stacked_series(table)
-                meter = columns.find_meter_column(
-                    table, columns.numeric_columns(table, [name]), options.column
-                )
-                unit = options.unit and options.unit.lower()
-                power_w, notes = columns.read_watts(
-                    table, meter, unit, watts_by_default=meter.lower() == "aggregate"
+                candidates = columns.numeric_columns(table, [name])
+                columns.refuse_stacked_series(table, time_s, candidates)
+                powers_w, notes = columns.read_powers(
+                    table, candidates, options.column, options.unit, submeters=False
                 )
                 if (np.diff(time_s) < 0).any():
                     raise WattprintError(
                         f"Column {name!r} of {table.path.name} starts over; give one recording."
                     )
-                readings = pd.Series(power_w, pd.to_timedelta(time_s, unit="s"))[~np.isnan(time_s)]
+                readings = pd.Series(powers_w["aggregate"], pd.to_timedelta(time_s, unit="s"))[
+                    ~np.isnan(time_s)
+                ]
                 readings.attrs = {"source": table.path.name, "assumptions": notes}
                 return readings
     return None

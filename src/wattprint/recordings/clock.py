@@ -1,6 +1,7 @@
 """Placing stamps in real time, and choosing the clock on which to show them."""
 
 import datetime as dt
+import re
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -9,6 +10,7 @@ import tzlocal
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.stamps import Stamps
+from wattprint.recordings.units import words
 
 # One zone for each common rule of clock changes, to name what a file's offsets follow.
 _ZONES_WITH_CHANGES = [
@@ -29,11 +31,20 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def place_in_time(
-    stamps: Stamps, tz: str | None, source: str
+    stamps: Stamps, tz: str | None, source: str, heading: str
 ) -> tuple[pd.DatetimeIndex, list[str]]:
     """The stamps as instants on the home's clock, in the same order, and what was assumed."""
     written = pd.DatetimeIndex(stamps.microseconds.view("datetime64[us]"), name="timestamp")
-    if stamps.zone is None and stamps.offsets_s is None:
+    if (
+        stamps.zone is None
+        and stamps.offsets_s is None
+        and not {"utc", "gmt"} & set(words(heading))
+    ):
+        if stated := re.search(
+            r"\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+", heading
+        ):
+            placed = _on_local_clock(written, zone_named(stated[0]), source)
+            return placed.tz_convert(zone_named(tz or stated[0])), []
         if tz:
             return _on_local_clock(written, zone_named(tz), source), []
         _refuse_clock_change(written, source)
@@ -51,11 +62,18 @@ def place_in_time(
         return instants.tz_convert(zone), [f"The stamps' UTC offsets were taken as {zone}."]
     if stamps.zone not in (None, "UTC", "Etc/UTC", "+00:00"):
         return instants.tz_convert(stamps.zone), []
-    zone = tzlocal.get_localzone()
+    zone = _own_zone()
     note = (
         f"The stamps are in UTC and are shown in this computer's zone, {zone}; --tz sets another."
     )
     return instants.tz_convert(zone), [note]
+
+
+def _own_zone() -> dt.tzinfo:
+    try:
+        return tzlocal.get_localzone()
+    except (LookupError, ValueError):  # TZ may hold a rule, such as CET-1CEST, and not a name
+        return dt.UTC
 
 
 def _zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzinfo:
@@ -63,7 +81,7 @@ def _zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tz
     rows = rows[:: len(rows) // 1000 + 1]
     sample, offsets_s = instants[rows], offsets_s[rows]
     changing = _ZONES_WITH_CHANGES if np.ptp(offsets_s) else []
-    for zone in [tzlocal.get_localzone(), *map(ZoneInfo, changing)]:
+    for zone in [_own_zone(), *map(ZoneInfo, changing)]:
         ahead = sample.tz_convert(zone).tz_localize(None) - sample.tz_localize(None)
         if (ahead.total_seconds() == offsets_s).all():
             return zone

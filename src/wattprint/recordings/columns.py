@@ -1,139 +1,132 @@
-"""Which column is the meter, and in what unit."""
+"""Which columns are the meter and its sub-meters."""
 
 import re
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.numbers import is_numeric, read_numbers
+from wattprint.recordings.numbers import is_numeric
 from wattprint.recordings.table import Table, is_text
+from wattprint.recordings.units import names_energy, read_watts, stated_unit, without_unit, words
 
-WATTS_PER_UNIT = {"w": 1, "kw": 1000}
-
-_UNIT_WORDS = {"w": "w", "watt": "w", "watts": "w", "va": "w"} | dict.fromkeys(
-    ("kw", "kwatts", "kilowatt", "kilowatts", "kva"), "kw"
+_WHOLE_WORDS = frozenset("aggregate total mains house home grid global consumption".split())
+_OTHER_WORDS = frozenset(
+    "reactive var kvar factor pf voltage volts current amps intensity frequency hz temperature "
+    "humidity cost price duration".split()
 )
-_ENERGY_WORDS = {"wh", "kwh", "kwhs", "mwh"}
-_POWER_WORDS = {
-    "power",
-    "load",
-    "demand",
-    "mains",
-    "aggregate",
-    "leistung",
-    "puissance",
-    "vermogen",
-}
-_TOTAL_WORDS = {"aggregate", "total", "mains", "house", "home", "grid", "global"}
-_OTHER_WORDS = {"reactive", "var", "kvar", "factor", "pf", "voltage", "volts", "temperature", "hz"}
-_PART_WORDS = {"solar", "pv", "generation", "export", "battery", "max", "min", "peak"}
-_SERIES_WORDS = {
-    "entity",
-    "meter",
-    "sensor",
-    "device",
-    "channel",
-    "phase",
-    "field",
-    "house",
-    "home",
-}
-
-
-def words(name: str) -> list[str]:
-    """A name's words in lower case: "ActivePower (kW)" gives active, power, kw."""
-    name = re.sub(r"kW|(?i:(?<![a-z])k[ _]w)", " kw", name)
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
-
-
-def without_unit(name: str) -> str:
-    """A column's name less a closing unit: "kettle_w" and "kettle (kW)" give "kettle"."""
-    return re.sub(rf"(?i)[\s_(\[]+({'|'.join(_UNIT_WORDS)})[)\]]?$", "", name) or name
+_SOLAR_WORDS = frozenset("solar pv generation export battery".split())
+_SERIES_WORDS = frozenset("entity meter sensor device channel phase field house home".split())
+_COUNTERS = re.compile(r"column_1|unnamed: 0|__index_level_0__|index|id|unix|epoch|timestamp")
 
 
 def numeric_columns(table: Table, time_columns: Sequence[str]) -> list[str]:
     """Columns of numbers, other than stamps and row numbers."""
-    counters = re.compile(r"column_1|unnamed: 0|__index_level_0__|index|id|unix|epoch|timestamp")
     return [
         name
         for name, column in table.columns.items()
-        if name not in time_columns and not counters.fullmatch(name.lower()) and is_numeric(column)
+        if name not in time_columns and not _COUNTERS.fullmatch(name.lower()) and is_numeric(column)
     ]
 
 
-def find_meter_column(table: Table, candidates: Sequence[str], wanted: str | None) -> str:
-    source, listed = table.path.name, ", ".join(repr(name[:30]) for name in candidates[:10])
-    if wanted is not None:
-        alike = [
-            name for name in candidates if words(wanted) in (words(name), words(without_unit(name)))
-        ]
-        if wanted in candidates or len(alike) == 1:
-            return wanted if wanted in candidates else alike[0]
-        raise WattprintError(
-            f"{source} has no column of numbers named {wanted!r}; give --column one of {listed}."
-        )
-
-    possible = [name for name in candidates if not _OTHER_WORDS & set(words(name))]
-    if not possible:
-        raise WattprintError(f"{source} has no power column; add one, in W or kW.")
-    powers = [name for name in possible if (_POWER_WORDS | set(_UNIT_WORDS)) & set(words(name))]
-    wholes = [name for name in powers if not (_ENERGY_WORDS | _PART_WORDS) & set(words(name))]
-    for choice in (
-        [name for name in possible if words(without_unit(name)) == ["aggregate"]],
-        possible,
-        wholes if len(powers) == 1 else [],
-        [name for name in wholes if _TOTAL_WORDS & set(words(name))],
-        [name for name in wholes if set(words(without_unit(name))) <= {"power", "active"}],
-    ):
-        if len(choice) == 1:
-            return choice[0]
-    raise WattprintError(
-        f"{source} has several columns of numbers; pick the meter with --column from {listed}."
+def read_powers(
+    table: Table,
+    candidates: Sequence[str],
+    column: str | None,
+    unit: str | None,
+    *,
+    submeters: bool,
+) -> tuple[dict[str, np.ndarray], list[str]]:
+    """Watts by name, the meter's as ``aggregate``, and what was assumed."""
+    meters, notes = (
+        (_named(table, candidates, column), []) if column else _find_meter(table, candidates)
     )
+    usual = (
+        unit or stated_unit(meters[0]) or ("w" if ["aggregate"] in map(words, candidates) else None)
+    )
+    parts = [read_watts(table, name, unit or stated_unit(name) or usual) for name in meters]
+    power_w = {"aggregate": sum((values for values, _ in parts[1:]), parts[0][0])}
+    for name in candidates if submeters else []:
+        if (
+            name not in meters
+            and _may_be_power(name)
+            and words(without_unit(name)) != ["aggregate"]
+        ):
+            label = name if without_unit(name) in {*power_w, *candidates} else without_unit(name)
+            power_w[label] = read_watts(table, name, stated_unit(name) or usual or "w")[0].astype(
+                np.float32
+            )
+    return power_w, [*notes, *(note for _, more in parts for note in more)]
 
 
-def refuse_stacked_series(table: Table) -> None:
+def refuse_stacked_series(table: Table, stamps: np.ndarray, candidates: Sequence[str]) -> None:
     """Several meters' rows in one column would be averaged into a home that does not exist."""
+    first = slice(0, 200_000)
+    repeats = 0.0 if (np.diff(stamps) > 0).all() else pd.Series(stamps[first]).duplicated().mean()
     for name, column in table.columns.items():
         parts = set(words(name))
-        names_a_series = parts & _SERIES_WORDS and (is_text(column) or "id" in parts)
-        if names_a_series and ("id" in parts or not is_numeric(column)):
-            count = len(column.drop_null().unique())
-            if count > 1:
+        named = parts & _SERIES_WORDS and (
+            "id" in parts or (is_text(column) and name not in candidates)
+        )
+        if named or repeats > 0.3:
+            values = column[first] if repeats > 0.3 else column
+            count = len(values.drop_null().unique())
+            pairs = pd.DataFrame({"stamp": stamps[first], "value": column[first].to_pandas()})
+            if count > 1 and (named or (count < 50 and pairs.duplicated().mean() < 0.05)):
                 raise WattprintError(
                     f"{table.path.name} mixes {count} series in column {name!r}; export the "
                     "whole-house meter alone."
                 )
 
 
-def read_watts(
-    table: Table, name: str, unit: str | None, *, watts_by_default: bool
-) -> tuple[np.ndarray, list[str]]:
-    """A column in watts, by ``unit``, its cells or its name, and what was assumed."""
-    values, in_watts = read_numbers(table, name)
-    values, parts = np.where(np.isinf(values), np.nan, values), words(name)
-    if _ENERGY_WORDS & set(parts):
-        raise WattprintError(
-            f"Column {name!r} of {table.path.name} holds energy, not power; "
-            "export power in W or kW."
-        )
-    stated = [_UNIT_WORDS[word] for word in parts if word in _UNIT_WORDS]
-    if in_watts:
-        return values, []
-    if unit or stated or watts_by_default:
-        return values * WATTS_PER_UNIT[unit or (stated or ["w"])[-1]], []
-    # A home does not sit at 30 kW, and only a counter never falls.
-    known = values[~np.isnan(values)]
-    if (
-        _POWER_WORDS & set(parts)
-        and len(known)
-        and np.median(known) >= 30
-        and (np.diff(known) < 0).any()
-    ):
-        return values, [
-            f"Column {name!r} has no unit; its values are too large for kW, so they are W."
+def _may_be_power(name: str) -> bool:
+    unit_or_other = stated_unit(name) and "current" in words(name)  # "current power (W)"
+    return not names_energy(name) and bool(unit_or_other or not _OTHER_WORDS & set(words(name)))
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(repr(name[:100]) for name in names[:10])
+
+
+def _named(table: Table, candidates: Sequence[str], wanted: str) -> list[str]:
+    """The column that the user names, or those joined by plus signs."""
+    found = []
+    for part in [wanted] if wanted in candidates else wanted.split("+"):
+        alike = [
+            name for name in candidates if words(part) in (words(name), words(without_unit(name)))
         ]
+        if part not in candidates and len(alike) != 1:
+            raise WattprintError(
+                f"{table.path.name} has no column of numbers named {part!r}; "
+                f"give --column one of {_listed(candidates)}."
+            )
+        found.append(part if part in candidates else alike[0])
+    return found
+
+
+def _find_meter(table: Table, candidates: Sequence[str]) -> tuple[list[str], list[str]]:
+    for name in candidates:
+        if words(without_unit(name)) == ["aggregate"]:
+            return [name], []
+    source, powers = table.path.name, [name for name in candidates if _may_be_power(name)]
+    if not powers:
+        held = "energy, not power" if any(map(names_energy, candidates)) else "no power column"
+        raise WattprintError(f"{source} holds {held}; export power in W or kW.")
+    if any(_SOLAR_WORDS & set(words(name)) for name in powers):
+        raise WattprintError(
+            f"{source} has solar or battery power in it; pick the home's own consumption with "
+            f"--column from {_listed(powers)}."
+        )
+    wholes = [name for name in powers if _WHOLE_WORDS & set(words(name))]
+    # A number or a letter in a name marks one phase or leg of several.
+    one_whole = len(wholes) == 1 and not any(
+        re.fullmatch(r"l?\d|[abc]", word) for word in words(wholes[0])
+    )
+    if len(powers) == 1 or one_whole:
+        name = (wholes or powers)[0]
+        return [name], [f"Column {name!r} was taken as the meter."] if len(powers) > 1 else []
     raise WattprintError(
-        f"Column {name!r} of {table.path.name} does not say its unit; give --unit W or --unit kW."
+        f"{source} has several columns of numbers; pick the meter with --column from "
+        f"{_listed(powers)}, joining its phases or legs like --column 'L1+L2'."
     )

@@ -1,8 +1,9 @@
 """Reading homes that have sub-meters: tables, and public data sets as they are published."""
 
 import re
+import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -100,6 +101,12 @@ class _Naming:
             (self._names[key.lower()] for key in spellings if key.lower() in self._names), None
         )
 
+    def warn_unused(self, home: str, keys: Iterable[str]) -> None:
+        present = {spelling.lower() for key in keys for spelling in (key, f"{home}:{key}")}
+        for key in self._names.keys() - present:
+            if ":" not in key or key.startswith(f"{home.lower()}:"):
+                warnings.warn(f"{home} has no column or channel {key!r} to rename.", stacklevel=2)
+
     def wanted(self, name: str) -> bool:
         return name == "aggregate" or self._keep(name)
 
@@ -112,6 +119,7 @@ def _read_table(file: Path, options: ReadingOptions, naming: _Naming, home: str)
         # REFIT flags doubtful rows in "Issues". Once some plugs are named, the rest are unwanted.
         named = any(given[column] for column in numbered)
         left_out = ["Issues", *(column for column in numbered if named and not given[column])]
+    naming.warn_unused(home, table.columns)
     seen, final = Counter[str](), {}
     for column in table.columns.difference(left_out, sort=False):
         name = given[column] or column
@@ -131,5 +139,6 @@ def _read_channels(
         name = naming.given(home, channel.key, channel.label) or channel.label
         return name if naming.wanted(name) else None
 
+    naming.warn_unused(home, [key for one in channels for key in (one.key, one.label)])
     table = join_channels(home, channels, name_of)
     return table.tz_convert(zone_named(options.tz)) if options.tz else table

@@ -67,7 +67,8 @@ def read_meter(
     unit
         ``"W"`` or ``"kW"``, where the column does not say.
     column
-        The meter's column, where there are several and none is named ``aggregate``.
+        The meter's column, where there are several and none is named ``aggregate``. Phases
+        are summed with ``"L1+L2+L3"``.
     stamp
         Whether a stamp marks the ``"start"`` or the ``"end"`` of its reading's interval.
     date_order
@@ -83,6 +84,8 @@ def read_meter(
     """
     options = ReadingOptions(tz, unit, column, stamp, date_order)
     paths = as_paths(path)
+    if period_s is not None and (period_s < 1 or period_s % 1):
+        raise WattprintError(f"period_s cannot be {period_s}; give whole seconds.")
     parts = [read_power_table(one, options, submeters=False) for one in paths]
     source = ", ".join(one.name for one in paths[:3]) + (", ..." if len(paths) > 3 else "")
     assumptions = list(dict.fromkeys(note for part in parts for note in part.attrs["assumptions"]))
@@ -93,7 +96,7 @@ def read_meter(
         readings = in_order(joined, source)
     power_w = readings["aggregate"]
     if period_s is not None:
-        power_w = resample(power_w, period_s)
+        power_w = resample(power_w, int(period_s))
     power_w.attrs = {"source": source, "assumptions": assumptions}
     return power_w
 
@@ -139,30 +142,19 @@ def _as_written(path: Path, options: ReadingOptions, submeters: bool) -> pd.Data
     table = read_table(path)
     time_columns = find_time_columns(table)
     table = drop_unstamped_rows(table, time_columns[0])
-    columns.refuse_stacked_series(table)
     candidates = columns.numeric_columns(table, time_columns)
-    meter = columns.find_meter_column(table, candidates, options.column)
-
+    power_w, notes = columns.read_powers(
+        table, candidates, options.column, options.unit, submeters=submeters
+    )
     stamps = read_stamps(table, time_columns, options.date_order and options.date_order.lower())
+    columns.refuse_stacked_series(table, stamps.microseconds, candidates)
     # The repeated hour in autumn is told apart by order, so a newest-first file is turned round.
     order = slice(None, None, -1 if stamps.microseconds[0] > stamps.microseconds[-1] else 1)
-    index, assumptions = place_in_time(stamps.rows(order), options.tz, path.name)
-
-    in_watts = any(columns.words(name) == ["aggregate"] for name in candidates)
-    wanted = {"aggregate": meter}
-    if submeters:
-        wanted |= {columns.without_unit(name): name for name in candidates if name != meter}
-        wanted["aggregate"] = meter
-    power_w = {}
-    for label, name in wanted.items():
-        unit = options.unit and options.unit.lower()
-        values, notes = columns.read_watts(
-            table, name, unit, watts_by_default=in_watts or name != meter
-        )
-        power_w[label] = values[order].astype(np.float32 if submeters else float)
-        assumptions += notes
-    readings = pd.DataFrame(power_w, index, copy=False)
-    readings.attrs["assumptions"] = [*stamps.assumptions, *assumptions]
+    index, zone_notes = place_in_time(stamps.rows(order), options.tz, path.name, time_columns[0])
+    readings = pd.DataFrame(
+        {name: values[order] for name, values in power_w.items()}, index, copy=False
+    )
+    readings.attrs["assumptions"] = [*notes, *stamps.assumptions, *zone_notes]
     return readings
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.columns import words
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.table import Table
+from wattprint.recordings.units import words
 
 
 def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
@@ -21,7 +21,9 @@ def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
             columns[name] = read_numbers(table, name)[0]
         elif not pa.types.is_nested(column.type):
             columns[name] = column.cast(pa.string()).to_pandas()
-    rows = pd.DataFrame(columns).dropna(how="all", ignore_index=True)
+    rows = pd.DataFrame(columns)
+    if table.encoding:  # a blank line is no row, but a Parquet row is one even if empty
+        rows = rows.dropna(how="all", ignore_index=True)
     rows.attrs["source"] = table.path.name
     return rows
 

@@ -64,8 +64,14 @@ def find_time_columns(table: Table) -> list[str]:
             times.append(name)
         elif _TIME_WORDS.search(name) and is_numeric(column):
             counts.append(name)
-    if dates + whole and times:
-        return [(dates + whole)[0], times[0]]
+    # A spreadsheet may write midnight into a column of dates.
+    dated = dates or [
+        name
+        for name in whole
+        if all("00:00" in str(cell) for cell in sample_cells(table.columns[name], 20))
+    ]
+    if dated and times:
+        return [dated[0], times[0]]
     # Of an interval's two ends, the start says when a reading begins to hold.
     for name in [*sorted(whole, key=lambda name: "start" not in name.lower()), *counts, *dates]:
         return [name]
@@ -220,7 +226,7 @@ def _day_numbers(
 ) -> tuple[np.ndarray, list[str]]:
     """Days since 1970 for each date, in the one order of fields that the file allows."""
     orders = [date_order] if date_order else ["dmy"] if "." in texts[0] else ["dmy", "mdy"]
-    if not date_order and re.fullmatch(r"\d\d-\d\d-\d\d", texts[0]):
+    if not date_order and re.fullmatch(r"\d\d[-/]\d\d[-/]\d\d", texts[0]):
         orders.append("ymd")
     parsed = {order: [_date(text, order) for text in texts] for order in orders}
     readings = {
@@ -241,8 +247,8 @@ def _day_numbers(
         }
         if len(readings) != 1:
             raise WattprintError(
-                f"The date {texts[0]!r} at {table.place(texts[0])} may have the day or the month "
-                "first; say which with --date-order dmy or --date-order mdy."
+                f"The date {texts[0]!r} at {table.place(texts[0])} can be read in more than one "
+                "order; say which with --date-order dmy, mdy or ymd."
             )
         assumptions = [
             f"Dates were read as {order}, so that the days follow on."

@@ -122,6 +122,8 @@ def _read_text(path: Path, heading: str | None) -> Table:
     del match  # it holds the whole file
     with path.open(encoding=encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
+    if lines and lines[0].lstrip().startswith("<"):
+        raise WattprintError(f"{path.name} is XML or a web page, not a table; export it as CSV.")
     separator, rows, first, names = _by_heading(lines, heading) or _by_numbers(path, lines)
     _check_size(path, 0, len(names))
 
@@ -215,15 +217,17 @@ def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
     def holds_readings(row: list[str]) -> bool:
         cells = [cell for cell, is_value in zip(row, usual, strict=False) if is_value]
         fits = all(_is_value(cell) or cell.strip().lower() in MISSING_WORDS for cell in cells)
-        return len(row) == len(usual) and fits and _is_value(cells[0])
+        return len(row) == len(usual) and fits and any(map(_is_value, cells))
 
-    first = next(number for number, row in enumerate(rows) if holds_readings(row))
-    above = [
-        [cell.strip(' "#') for cell in row] for row in rows[:first] if any(map(str.strip, row))
-    ]
-    while above and any(map(_is_value, above[-1][:1])) and len(above[-1]) == len(usual):
-        above.pop()  # a row with a stamp and a word for a value, which belongs to the readings
-        first -= 1
+    # A line of a title may look like a reading by chance, but several in a row do not.
+    filled = [number for number, row in enumerate(rows) if any(map(str.strip, row))]
+    fitting = [holds_readings(rows[number]) for number in filled]
+    place = max(range(len(filled)), key=lambda at: fitting[at] * (1 + all(fitting[at : at + 5])))
+    # Rows above with a word in place of a number are readings too; a header has no numbers.
+    while place and len(row := rows[filled[place - 1]]) == len(usual) and any(map(_is_value, row)):
+        place -= 1
+    first = filled[place]
+    above = [[cell.strip(' "#') for cell in rows[number]] for number in filled[:place]]
     header = above[-1] if above and len(above[-1]) > 1 else []
     if len(above) > 1 and all(map(_UNITS_ROW_CELL.fullmatch, above[-1])):
         header = [
@@ -235,8 +239,9 @@ def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
         and any(map(str.strip, rows[first][len(header) :]))
     ):
         raise WattprintError(
-            f"The rows of {path.name} have more cells than its header has names; if commas are "
-            "decimal marks there, save it with semicolons between the cells."
+            f"The rows of {path.name} have more cells than its header has names; "
+            "save it as a plain "
+            "table, with semicolons between the cells if commas are decimal marks."
         )
     return first, _distinct([*header, *[""] * len(usual)][: len(usual)])
 

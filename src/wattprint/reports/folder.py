@@ -24,6 +24,10 @@ def check_folder(folder: Path, names: Collection[str]) -> None:
     """
     check_writable(folder / SUMMARY)
     own = _own_digests(folder / SUMMARY)
+    if own and own.keys() != {*names, SUMMARY}:
+        raise WattprintError(
+            f"{folder} holds another command's results; choose another folder with --out."
+        )
     for name in (*names, SUMMARY):
         path = folder / name
         if os.path.lexists(path) and not (

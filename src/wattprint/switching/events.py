@@ -36,12 +36,15 @@ def power_events(
 ) -> pd.DataFrame:
     """``timestamp`` (``time_s`` for elapsed time), ``delta_w`` and ``run`` of each event."""
     check_thresholds(min_step_w, min_hold_s)
+    if (
+        not isinstance(getattr(readings, "index", None), pd.DatetimeIndex | pd.TimedeltaIndex)
+        or readings.ndim > 1
+    ):
+        raise WattprintError("Give a capture or a Series of watts indexed by time; see read_meter.")
     source, elapsed = (
         readings.attrs.get("source", "The series"),
         isinstance(readings.index, pd.TimedeltaIndex),
     )
-    if not elapsed and not isinstance(readings.index, pd.DatetimeIndex):
-        raise WattprintError("Power must be a Series of watts indexed by time; see read_meter.")
     table = readings.to_frame("power_w").set_axis(
         pd.Timestamp(0) + readings.index if elapsed else readings.index
     )

@@ -18,8 +18,8 @@ from wattprint.disaggregation.appliances import (
 from wattprint.disaggregation.breakdown import OTHER_COLUMNS, disaggregate
 from wattprint.disaggregation.learning.homes import TrainingHome
 from wattprint.disaggregation.learning.task import pooled_slots
-from wattprint.disaggregation.meter import MOST_POWER_W, Meter
-from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for
+from wattprint.disaggregation.meter import Meter
+from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for, valid
 from wattprint.errors import WattprintError
 from wattprint.modelfile import Model
 from wattprint.recordings.timeline import Timeline
@@ -91,9 +91,7 @@ def repair(table: pd.DataFrame) -> pd.DataFrame:
     invalid aggregate becomes the sum of the sub-meters.
     """
     limit = max(1, int(_LONGEST_REPAIR_S / Timeline.of(table.index).period_s))
-    columns = {
-        name: power_w.where(power_w.between(0, MOST_POWER_W)) for name, power_w in table.items()
-    }
+    columns = {name: valid(power_w) for name, power_w in table.items()}
     aggregate_w = columns.pop("aggregate")
     columns = {name: power_w.bfill(limit=limit) for name, power_w in columns.items()}
     # Summing would give NaN wherever any sub-meter has none, which is what is wanted.

@@ -24,13 +24,13 @@ _LOCAL_MIX = {"untouched": 0.5, "built": 0.05, "stretch": 1.1}
 # The chance from which an appliance is on, and the sureness below which a home has none. These
 # were chosen on REFIT homes that were held out of training, with and without each appliance.
 _DECISIONS = {
-    "kettle": (0.4, 0.66),
-    "microwave": (0.45, 0.385),
-    "dishwasher": (0.35, 0.62),
-    "washing_machine": (0.5, 0.74),
-    "fridge": (0.35, 0.3),
+    "kettle": (0.4, 0.68),
+    "microwave": (0.35, 0.49),
+    "dishwasher": (0.3, 0.68),
+    "washing_machine": (0.35, 0.83),
+    "fridge": (0.33, 0.3),
 }
-_OTHER_DECISIONS = (0.45, 0.3)
+_OTHER_DECISIONS = (0.4, 0.3)
 
 
 def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:

@@ -18,6 +18,7 @@ from wattprint.disaggregation.methods import DEFAULT_METHOD, load_part, method_n
 from wattprint.disaggregation.models import JOB, estimator_for
 from wattprint.disaggregation.scoring import card_scores, compare_home
 from wattprint.errors import WattprintError
+from wattprint.files import check_own_archive
 from wattprint.modelfile import Card, Model, ModelLike, load_model
 
 _MOST_SCORED = pd.Timedelta(days=21)
@@ -59,10 +60,13 @@ def train_disaggregator(
     checkpoint
         A file in which the run saves itself, and from which the same call resumes.
     """
+    if checkpoint:
+        check_own_archive(Path(checkpoint), "header.npy", "a checkpoint")
     start = None if start_from is None else load_model(start_from, job=JOB)
     method = _check_request(
         method, start, {"--minutes": minutes, "--steps": steps, "--learning-rate": learning_rate}
     )
+    appliances = [appliances] if isinstance(appliances, str) else appliances
     prepared = prepare(
         {"home": homes} if isinstance(homes, pd.DataFrame) else homes,
         appliances,

@@ -18,7 +18,7 @@ from wattprint.training.export import export_graph
 _WINDOWS_A_BATCH = 64
 _VALIDATION_BATCHES = 32
 # Drawn evenly, most batches would hold no kettle at all, and a short run would learn silence.
-_ON_SHARE = 0.15
+_ON_SHARE = 0.06
 
 
 class Windows:
@@ -90,7 +90,7 @@ def train(task: Task, network: Any) -> Trained:
     scale_w = output_scales(task)
     build = partial(PerAppliance, network, settings["mean_w"], settings["spread_w"], scale_w)
     trained, steps = fit_network(
-        task, build, windows.batch, validation, learning_rate=3e-4 if task.start else 1e-3
+        task, build, windows.batch, validation, learning_rate=3e-4 if task.start else 1.5e-3
     )
     return Trained(
         inputs={"window_slots": network.window, "outputs_window": outputs > 1},

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.captures.source import Source
+from wattprint.recordings.captures.source import Source, unit_in
 
 MAX_IN_MEMORY_BYTES = 1 << 30
 _BITS = {"PCM_U8": 8, "PCM_S8": 8, "PCM_16": 16, "PCM_24": 24, "PCM_32": 32}
@@ -64,7 +64,7 @@ def open_numpy(path: Path) -> Source:
         if array.size > 1 and name not in ("t", "time", "time_s"):
             scale = arrays.get(f"{name}_scale")
             columns[name] = array if scale is None else array * scale
-            units.append("counts" if columns[name].dtype.kind in "iu" else "")
+            units.append(unit_in(name) or ("counts" if columns[name].dtype.kind in "iu" else ""))
     return Source.of_columns(columns, units, rate_hz)
 
 

@@ -83,13 +83,7 @@ class Capture:
                 top >= self.stored.full_scale or bottom <= -self.stored.full_scale
             ):
                 return True
-            flat = max((wave == top).mean(), (wave == bottom).mean())
-            # A coarse converter, or a few samples a cycle, repeats its peak value innocently.
-            if (
-                flat > 0.08 + 2 * self.mains_hz / self.rate_hz
-                and _both_ways(wave)
-                and len(np.unique(wave)) > 24
-            ):
+            if _is_flat_topped(wave, self.rate_hz / self.mains_hz):
                 return True
         return False
 
@@ -203,10 +197,20 @@ def _probe(stored: Source, name: str, rate_hz: float | None) -> Probe:
     )
 
 
-def _both_ways(wave: np.ndarray) -> bool:
-    """False for a rectified current, which rests at one extreme for half of each cycle."""
-    low, middle, high = np.nanquantile(wave, [0, 0.5, 1])
-    return bool(0.25 < (middle - low) / ((high - low) or 1) < 0.75)
+def _is_flat_topped(wave: np.ndarray, cycle: float) -> bool:
+    """Whether far more samples lie at a peak than just under it, which no rounded peak shows."""
+    wave = wave[np.isfinite(wave)].astype(np.float32)
+    for side in (wave, -wave):
+        depth = (side.max() - side) / (np.ptp(side) or 1)
+        at_peak, under = (depth < 0.015).mean(), ((depth >= 0.015) & (depth < 0.1)).mean()
+        # A rectified current rests at one extreme, and a coarse converter has few values at all.
+        if (
+            at_peak > max(2.5 * under, 4 / cycle)
+            and np.median(depth) > 0.25
+            and len(np.unique(side)) > 24
+        ):
+            return True
+    return False
 
 
 def _too_short(name: str) -> WattprintError:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.captures.source import Source
-from wattprint.recordings.columns import words
+from wattprint.recordings.units import words
 
 MAINS_HZ = (50, 60)
 _PLAUSIBLE_VOLTS = (60, 500)
@@ -115,7 +115,12 @@ def pick_scales(
     amperes = given[1] or _AMPERES.get(current_unit)
     if amperes:
         return volts, amperes, []
-    if not current_unit and not given[0]:
+    # Whole numbers, or waves that do not swing about zero, are a converter's raw output.
+    waves = probe.samples[:, :, list(places)]
+    raw = (waves[..., 1] == waves[..., 1].round()).all() or abs(
+        waves[..., 0].mean()
+    ) > stored_rms / 2
+    if not current_unit and not given[0] and not raw:
         return (
             volts,
             1.0,

@@ -5,6 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wattprint.recordings.units import words
+
+_UNITS = {
+    "v": "V",
+    "volt": "V",
+    "volts": "V",
+    "kv": "kV",
+    "mv": "mV",
+    "a": "A",
+    "amp": "A",
+    "amps": "A",
+    "ma": "mA",
+}
+
+
+def unit_in(name: str) -> str:
+    return next((_UNITS[word] for word in words(name)[::-1] if word in _UNITS), "")
+
 
 @dataclass(frozen=True)
 class Source:

@@ -11,30 +11,32 @@ import pyarrow as pa
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.captures.binary import check_fits_in_memory
-from wattprint.recordings.captures.source import Source
-from wattprint.recordings.columns import words
+from wattprint.recordings.captures.source import Source, unit_in
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.table import Table, read_table
+from wattprint.recordings.units import words
 
-_TIME_WORDS = {"time", "t", "x", "second", "seconds", "sequence"}
+_TIME_WORDS = {"time", "timestamp", "t", "x", "second", "seconds", "sequence"}
 _PER_SECOND = {"ms": 1e3, "us": 1e6}
-_WAVE_WORDS = {"voltage", "current", "volt", "volts", "amps", "v", "i", "u", "ch1", "ch2"}
-_UNITS = {
-    "v": "V",
-    "volt": "V",
-    "volts": "V",
-    "kv": "kV",
-    "mv": "mV",
-    "a": "A",
-    "amp": "A",
-    "amps": "A",
-    "ma": "mA",
+_WAVE_WORDS = {
+    "voltage",
+    "current",
+    "volt",
+    "volts",
+    "amps",
+    "v",
+    "i",
+    "u",
+    "ch1",
+    "ch2",
+    "ch3",
+    "ch4",
 }
 
 
 def holds_waveforms(table: Table) -> bool:
     """Whether a table is samples of waves, and not readings of power or rows of features."""
-    if _is_one_channel(table):
+    if _is_one_channel(table) or any(row[:2] == ["X", "CH1"] for row in table.preamble):
         return True
     parts = [set(words(name)) for name in table.columns]
     others = [
@@ -61,9 +63,7 @@ def open_text(paths: Sequence[Path]) -> Source:
     for place, name in enumerate(table.columns):
         if name in names and name != time_name and not re.search("peak detect|rms", name.lower()):
             stated = settings.get("vertical units", [])[place - 1 : place]
-            units.append(
-                next((_UNITS[w] for w in words(" ".join([name, *stated]))[::-1] if w in _UNITS), "")
-            )
+            units.append(unit_in(" ".join([name, *stated])))
             columns[settings["x"][place - 1] if "x" in settings else name] = read_numbers(
                 table, name
             )[0]

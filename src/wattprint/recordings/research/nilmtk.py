@@ -21,7 +21,7 @@ def find_homes(path: Path) -> Homes:
     except ModuleNotFoundError as error:
         raise WattprintError(
             f"Reading {path.name} needs {error.name}; "
-            "install it with: pip install 'wattprint[train]'"
+            "in Wattprint's folder, run: pip install '.[train]'"
         ) from error
     try:
         with h5py.File(path) as store:
