@@ -12,7 +12,7 @@ from wattprint.disaggregation.learning.homes import DETAILED_PERIOD_S, Ticker, T
 from wattprint.disaggregation.learning.library import Library, cut_runs
 from wattprint.disaggregation.learning.sources import RUNS_A_DAY, add_simulated, add_unmetered
 
-# Its meter changes about once a minute and misses most short runs, so only its plugs are used.
+# Its meter sticks for minutes at a time and misses most short runs, so only its plugs are used.
 PLUGS_ONLY = "ukdale_1"
 RECORDED_RUNS_A_DAY = {"coffee_maker": 0.6, "boiler": 1}
 DISTRACTOR_COLUMNS = {

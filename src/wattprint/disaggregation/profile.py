@@ -39,10 +39,10 @@ def learn_home(estimator: Estimator, meter: Meter) -> HomeProfile:
     estimate = Estimate(*np.concatenate([chunk.estimate for chunk in chunks], axis=-1))
     power_w, chance = estimate.power_w, estimate.confidence
     days = np.count_nonzero(~np.isnan(meter_w)) / SLOTS_PER_DAY
-    # A short recording is weak evidence of absence, so it is given the benefit of the doubt.
-    doubtful = _sureness(estimate) < estimator.least_sureness * (
-        1 - _DOUBT / np.sqrt(max(days, 0.1))
-    )
+    # A short recording is weak evidence of absence, and on a slow meter the model is less sure
+    # of everything, so both are given the benefit of the doubt.
+    strictness = (1 - _DOUBT / np.sqrt(max(days, 0.1))) * (SLOT_S / meter.output_step_s) ** 0.25
+    doubtful = _sureness(estimate) < strictness * estimator.least_sureness
     absent, level_w = [], {}
     for row, appliance in enumerate(estimator.appliances):
         if doubtful[row]:
