@@ -29,6 +29,15 @@ from wattprint.modelfile import SHIPPED
 
 SEED = 0
 STEPS = 14_000
+# Below this sureness a home has no such appliance. Each lies between the values that the folds gave
+# on the long homes that they lacked, with the appliance and with it subtracted.
+LEAST_SURENESS = {
+    "kettle": 0.68,
+    "microwave": 0.49,
+    "dishwasher": 0.68,
+    "washing_machine": 0.83,
+    "fridge": 0.3,
+}
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "refit": ("REFIT", "Murray, Stankovic and Stankovic, Scientific Data 2017", CC_BY),
@@ -51,7 +60,11 @@ def train(part: str, steps: int) -> Model:
         checkpoint=BUILD / f"{part}.checkpoint",
         progress=True,
     )
-    return run_task(task, [_record(key, names) for key in DATA_SETS])
+    model = run_task(task, [_record(key, names) for key in DATA_SETS])
+    settings = model.card.settings | {
+        "least_sureness": [LEAST_SURENESS[name] for name in task.names]
+    }
+    return replace(model, card=replace(model.card, settings=settings))
 
 
 def _record(key: str, names: list[str]) -> dict[str, Any]:

@@ -21,16 +21,10 @@ _VALIDATION_BATCHES = 6
 # A model of many homes must suit others too; in one of a few, their own appliances should prevail.
 _GENERAL_MIX = {"untouched": 0.25, "built": 0.5, "stretch": 1.3}
 _LOCAL_MIX = {"untouched": 0.5, "built": 0.05, "stretch": 1.1}
-# The chance from which an appliance is on, and the sureness below which a home has none. These
-# were chosen on REFIT homes that were held out of training, with and without each appliance.
-_DECISIONS = {
-    "kettle": (0.4, 0.68),
-    "microwave": (0.35, 0.49),
-    "dishwasher": (0.3, 0.68),
-    "washing_machine": (0.35, 0.83),
-    "fridge": (0.33, 0.3),
-}
-_OTHER_DECISIONS = (0.4, 0.3)
+# The chance from which an appliance counts as on, chosen on REFIT homes held out of training. It
+# is below a half because the network doubts a home that it has not seen more than it should.
+_ON_CHANCE = {"microwave": 0.35, "dishwasher": 0.3, "washing_machine": 0.35, "fridge": 0.33}
+_USUAL_ON_CHANCE = 0.4
 
 
 def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
@@ -57,7 +51,11 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
     )
     example = torch.zeros(1, channel_count(len(scale_w)), 4 * ALIGN_SLOTS)
     graph = export_graph(trained, example, {2: ALIGN_SLOTS})
-    decisions = [_DECISIONS.get(kind_of(name), _OTHER_DECISIONS) for name in task.names]
-    on_chance, least_sureness = map(list, zip(*decisions, strict=True))
-    settings = {"scale_w": scale_w, "on_chance": on_chance, "least_sureness": least_sureness}
-    return Trained(settings={**settings, "steps": steps}, graph=graph)
+    settings = {
+        "scale_w": scale_w,
+        "on_chance": [_ON_CHANCE.get(kind_of(name), _USUAL_ON_CHANCE) for name in task.names],
+        # Doubt may only mean brief training, so by default it never rules an appliance out.
+        "least_sureness": [0.0] * len(scale_w),
+        "steps": steps,
+    }
+    return Trained(settings=settings, graph=graph)
