@@ -1,8 +1,8 @@
 """What the benchmark scripts share: a command line, timing, and Markdown tables."""
 
 import argparse
-import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -35,15 +35,16 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(once() for _ in range(repeats))
 
 
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+_MEASURE = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def run_process(*command: str | Path) -> tuple[float, float]:
     """A whole process's seconds and its peak memory in MB (Linux)."""
-    started = time.perf_counter()
-    # Plain fork would charge the child with this process's memory, so a shell starts it afresh.
-    process = subprocess.Popen(
-        ["sh", "-c", '"$@" & wait $!', "-", *command], stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    seconds, megabytes = subprocess.check_output([sys.executable, "-c", _MEASURE, *command]).split()
+    return float(seconds), float(megabytes)

@@ -54,7 +54,7 @@ def whole_job() -> None:
 
         def row(title: str) -> list[str]:
             meter.loc[spans[title]].to_csv(path)
-            bare = min(run_process(sys.executable, "-c", READ_CSV, path) for _ in range(3))
+            bare = min(run_process(sys.executable, "-c", READ_CSV, path) for _ in range(5))
             command = (
                 sys.executable,
                 "-m",
@@ -66,7 +66,7 @@ def whole_job() -> None:
                 "--out",
                 out,
             )
-            seconds, megabytes = min(run_process(*command) for _ in range(3))
+            seconds, megabytes = min(run_process(*command) for _ in range(5))
             warm = best_seconds(
                 lambda: wattprint.write_results(
                     wattprint.disaggregate(wattprint.read_meter(path)), out

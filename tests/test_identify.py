@@ -10,6 +10,7 @@ import wattprint
 from wattprint import WattprintError, identify, read_capture, train_identifier
 from wattprint.evaluation.labels import confusion, folds_of, overall_scores
 from wattprint.identification.examples import clean
+from wattprint.identification.features import select, shape_inputs
 from wattprint.identification.methods import METHODS
 
 LABELS = ["007", "Küche, <b>Ofen", "NA"]
@@ -50,6 +51,27 @@ def test_each_method_learns_repeats_and_survives_saving(tmp_path, method):
     assert (named["label"] == unseen["label"]).mean() > 0.85
     assert named["confidence"].between(1 / 3, 1).all()
     pd.testing.assert_frame_equal(identify(unseen.iloc[[5]], model=tmp_path / "a"), named.iloc[[5]])
+
+
+def test_shape_inputs_do_not_depend_on_the_supply_voltage():
+    row = pd.DataFrame(
+        [
+            {
+                "s_va": 900,
+                "p_w": 800,
+                "q_var": 300,
+                "thd": 0.2,
+                "i_rms": 8,
+                "i_peak": 13,
+                "h1": 11,
+                "h3": 2,
+            }
+        ]
+    )
+    halved = row.assign(**{name: row[name] / 2 for name in ("i_rms", "i_peak", "h1", "h3")})
+    np.testing.assert_allclose(
+        *(shape_inputs(select(rows, list(row))) for rows in (row, halved)), atol=1e-5
+    )
 
 
 def test_metadata_is_not_learnt_from(model):

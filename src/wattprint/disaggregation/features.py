@@ -32,8 +32,15 @@ class Slots(NamedTuple):
     @classmethod
     def of_readings(cls, timeline: Timeline, power_w: np.ndarray, grid: Grid) -> "Slots":
         ticks_w = timeline.mean(power_w, grid.split(TICKS_PER_SLOT))
-        slots = cls.of_ticks(ticks_w, timeline.mean(timeline.spacing_s, grid))
-        return slots._replace(mean_w=timeline.mean(power_w, grid))
+        middles_s = grid.edges_s()[:-1] + SLOT_S / 2
+        holding = np.maximum(timeline.start_s.searchsorted(middles_s, "right") - 1, 0)
+        slots = cls.of_ticks(ticks_w, timeline.spacing_s[holding])
+        # A slot at the edge of a gap counts if most of it is measured.
+        edges = np.flatnonzero(np.isnan(slots.mean_w) & ~np.isnan(slots.high_w))
+        partial_w = ticks_w.reshape(-1, TICKS_PER_SLOT)[edges]
+        mostly = np.isnan(partial_w).mean(axis=1) < 0.5
+        slots.mean_w[edges[mostly]] = np.nanmean(partial_w[mostly], axis=1)
+        return slots
 
 
 def slot_means(ticks_w: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ _SPELLINGS = {
     "pf": ("pf", "power_factor"),
     "irms": ("irms", "i_rms"),
     "vrms": ("vrms", "v_rms"),
-    "peak": ("i_peak", "ipeak"),
+    "ipeak": ("ipeak", "i_peak"),
     "thd": ("thd",),
 }
 _QUANTITIES = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
@@ -105,8 +105,8 @@ def shape_inputs(values: Mapping[str, np.ndarray]) -> np.ndarray:
         inputs.append(np.arcsinh(values["q"]))
     if "pf" in values:
         inputs.append(values["pf"])
-    if "peak" in values and "irms" in values:
-        crest = values["peak"] / (values["irms"] + 1e-6)
+    if "ipeak" in values and "irms" in values:
+        crest = values["ipeak"] / (values["irms"] + 1e-6)
         inputs += [np.log(np.abs(crest) + 1e-3), np.arcsinh((crest - np.sqrt(2)) / 0.05)]
 
     shares = _shares(values)

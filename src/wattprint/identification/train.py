@@ -20,6 +20,7 @@ from wattprint.identification.naming import JOB
 from wattprint.modelfile import Card, Model
 
 _FOLDS = 5
+_CLEAR_WIN = 0.02
 _MOST_CLASSES = 500
 _MOST_VALIDATED_ROWS = 60_000
 _MOST_MARKS = 500
@@ -105,7 +106,9 @@ def train_identifier(
         trials.append(cross_validate(name, sampled, classes[sample], sampled_groups, folds, seed))
         if time.monotonic() > deadline:
             break
-    best = max(trials, key=lambda trial: trial.overall()["macro_f1"])
+    # Cross-validation is noisy, so a later method must win clearly over the first.
+    top = max(trial.overall()["macro_f1"] for trial in trials)
+    best = next(trial for trial in trials if trial.overall()["macro_f1"] >= top - _CLEAR_WIN)
 
     chosen = METHODS[best.method]
     _, pack = getattr(trainers, chosen.trainer)(chosen.inputs(values), classes, groups, seed)

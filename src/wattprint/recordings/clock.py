@@ -10,6 +10,7 @@ import tzlocal
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.stamps import Stamps
+from wattprint.recordings.timeline import utc_index
 from wattprint.recordings.units import words
 
 # One zone for each common rule of clock changes, to name what a file's offsets follow.
@@ -34,7 +35,9 @@ def place_in_time(
     stamps: Stamps, tz: str | None, source: str, heading: str
 ) -> tuple[pd.DatetimeIndex, list[str]]:
     """The stamps as instants on the home's clock, in the same order, and what was assumed."""
-    written = pd.DatetimeIndex(stamps.microseconds.view("datetime64[us]"), name="timestamp")
+    written = pd.DatetimeIndex(
+        stamps.microseconds.view("datetime64[us]"), name="timestamp", copy=False
+    )
     if (
         stamps.zone is None
         and stamps.offsets_s is None
@@ -52,9 +55,9 @@ def place_in_time(
             "The stamps have no time zone, so they are shown as written and stored as UTC; "
             "--tz sets it."
         )
-        return written.tz_localize("UTC"), [note]
+        return utc_index(stamps.microseconds), [note]
 
-    instants = written.tz_localize("UTC")
+    instants = utc_index(stamps.microseconds)
     if tz:
         return instants.tz_convert(zone_named(tz)), []
     if stamps.offsets_s is not None and np.nanmax(np.abs(stamps.offsets_s)) > 0:

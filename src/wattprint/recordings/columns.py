@@ -63,7 +63,9 @@ def read_powers(
 def refuse_stacked_series(table: Table, stamps: np.ndarray, candidates: Sequence[str]) -> None:
     """Several meters' rows in one column would be averaged into a home that does not exist."""
     first = slice(0, 200_000)
-    repeats = 0.0 if (np.diff(stamps) > 0).all() else pd.Series(stamps[first]).duplicated().mean()
+    repeats = (
+        0.0 if (stamps[1:] > stamps[:-1]).all() else pd.Series(stamps[first]).duplicated().mean()
+    )
     for name, column in table.columns.items():
         parts = set(words(name))
         named = parts & _SERIES_WORDS and (

@@ -125,7 +125,7 @@ def read_power_table(path: Path, options: ReadingOptions, *, submeters: bool) ->
 
 def in_order(readings: pd.DataFrame, source: str) -> pd.DataFrame:
     """Sort by time, average rows that share a stamp, and check the span."""
-    if not (np.diff(readings.index.asi8) > 0).all():
+    if not (readings.index.asi8[1:] > readings.index.asi8[:-1]).all():
         readings = readings.groupby(level=0).mean()
     if len(readings) < 2:
         raise WattprintError(f"{source} has fewer than two readings; give a longer recording.")

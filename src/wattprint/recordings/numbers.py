@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.table import MISSING_WORDS, Table, is_text, sample_cells
+from wattprint.recordings.table import MISSING_WORDS, Table, cast, is_text, sample_cells
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = r"^-?[1-9]\d{0,2}([.,]\d{3})+$"
@@ -48,7 +48,7 @@ def read_numbers(table: Table, name: str) -> tuple[np.ndarray, bool]:
 
 
 def _floats(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
-    return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return cast(column, pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def _tidy(cells: pa.Array) -> pa.Array:
@@ -59,6 +59,7 @@ def _tidy(cells: pa.Array) -> pa.Array:
 
 def _dots_may_group(values: np.ndarray) -> bool:
     """Whether 345 stands beside 1.234, which then likely means 1234."""
+    values = values[:: len(values) // 200_000 + 1]
     fractional = values > np.floor(values)
     return bool(fractional.any() and values[fractional].max() < 100 <= np.nanmax(values))
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.numbers import is_numeric, read_numbers
-from wattprint.recordings.table import Table, is_text, sample_cells
+from wattprint.recordings.table import Table, cast, is_text, sample_cells
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -111,7 +111,7 @@ def _some(table: Table) -> str:
 
 
 def _microseconds(column: pa.ChunkedArray, zone: str | None) -> np.ndarray:
-    return column.cast(pa.timestamp("us", zone), safe=False).cast(pa.int64()).to_numpy()
+    return cast(column, pa.timestamp("us", zone)).cast(pa.int64()).to_numpy()
 
 
 def _from_iso(column: pa.ChunkedArray) -> Stamps | None:

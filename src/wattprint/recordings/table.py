@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -26,7 +27,7 @@ MISSING_WORDS = (
 
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
-_SAMPLE_LINES = 300
+_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 300
 _VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
 _UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", re.IGNORECASE)
 
@@ -83,6 +84,15 @@ def is_text(column: pa.ChunkedArray) -> bool:
     return pa.types.is_string(column.type) or pa.types.is_large_string(column.type)
 
 
+def cast(column: pa.ChunkedArray | pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
+    """Convert a column's chunks on all cores; Arrow itself would take them in turn."""
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        chunks = pool.map(
+            lambda chunk: chunk.cast(kind, safe=False), getattr(column, "chunks", [column])
+        )
+        return pa.chunked_array(list(chunks), kind)
+
+
 def sample_cells(column: pa.ChunkedArray, count: int = 200) -> list:
     """Filled cells from evenly spread rows."""
     filled = column.drop_null()
@@ -115,11 +125,12 @@ def _read_parquet(path: Path) -> Table:
 
 
 def _read_text(path: Path, heading: str | None) -> Table:
-    match = charset_normalizer.from_path(path).best()
+    with path.open("rb") as raw:
+        head = raw.read(_SAMPLE_BYTES) + raw.readline(_SAMPLE_BYTES)
+        match = charset_normalizer.from_bytes(head + raw.read(len(head) % 2)).best()
     if match is None:
         raise _no_readings(path)
-    encoding = match.encoding
-    del match  # it holds the whole file
+    encoding = "utf8" if match.encoding == "ascii" else match.encoding
     with path.open(encoding=encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
     if lines and lines[0].lstrip().startswith("<"):
@@ -142,7 +153,7 @@ def _read_text(path: Path, heading: str | None) -> Table:
             pyarrow.csv.ReadOptions(
                 skip_rows=first,
                 column_names=names,
-                encoding="utf8" if encoding == "ascii" else encoding,
+                encoding=encoding,
             ),
             pyarrow.csv.ParseOptions(delimiter=separator, invalid_row_handler=set_aside),
             pyarrow.csv.ConvertOptions(

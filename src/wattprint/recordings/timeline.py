@@ -9,7 +9,15 @@ from scipy.ndimage import rank_filter
 
 # A logger that reports every few seconds often skips some; a longer silence is a gap.
 LONGEST_HOLD_S = (120.0, 480.0)
-_CELLS_PER_BLOCK = 1 << 18
+_CELLS_PER_BLOCK = 1 << 14  # small enough to work in the cache
+
+
+def _sample(values: np.ndarray) -> np.ndarray:
+    return values[:: len(values) // 100_003 + 1]
+
+
+def utc_index(microseconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(microseconds, dtype="datetime64[us, UTC]", name="timestamp", copy=False)
 
 
 def epoch_seconds(index: pd.DatetimeIndex) -> np.ndarray:
@@ -45,8 +53,7 @@ class Grid:
 
     def index(self, zone: object) -> pd.DatetimeIndex:
         """Each cell's start on the clock of ``zone``."""
-        starts = (self.edges_s()[:-1] * 1_000_000).view("datetime64[us]")
-        return pd.DatetimeIndex(starts, tz="UTC", name="timestamp").tz_convert(zone)
+        return utc_index(self.edges_s()[:-1] * 1_000_000).tz_convert(zone)
 
 
 @dataclass(frozen=True)
@@ -68,10 +75,14 @@ class Timeline:
         wait_s = np.diff(start_s, append=np.inf).astype(np.float32)
         wait_s[-1] = np.median(wait_s[-10:-1])
         spacing_s = rank_filter(wait_s, 6, size=9)
-        steady = (spacing_s >= 30) & (rank_filter(wait_s, 2, size=9) >= 0.9 * spacing_s)
+        steady = spacing_s >= 30
+        if steady.any():
+            steady &= rank_filter(wait_s, 2, size=9) >= 0.9 * spacing_s
         limit_s = np.where(steady, 1.5 * spacing_s, np.clip(4 * spacing_s, *LONGEST_HOLD_S))
         # Among several gaps the local spacing is itself a gap, so the file's own pace stands in.
-        before_gap_s = np.where(steady, spacing_s, np.minimum(spacing_s, np.median(wait_s)))
+        before_gap_s = np.where(
+            steady, spacing_s, np.minimum(spacing_s, np.median(_sample(wait_s)))
+        )
         held = wait_s <= limit_s
         return cls(
             start_s,
@@ -91,7 +102,7 @@ class Timeline:
     @cached_property
     def period_s(self) -> float:
         """The length of the reading that holds at a typical measured moment."""
-        sample = self.duration_s[:: len(self.duration_s) // 100_003 + 1]
+        sample = _sample(self.duration_s)
         return round(float(np.quantile(sample, 0.5, weights=sample, method="inverted_cdf")), 3)
 
     def grid(self, step_s: int, *, align: int = 1) -> Grid:

@@ -43,7 +43,8 @@ def read_watts(table: Table, name: str, unit: str | None) -> tuple[np.ndarray, l
     if names_energy(name) or _unit_column_says_energy(table):
         raise WattprintError(f"{source} holds energy, not power; export power in W or kW.")
     values, in_watts = read_numbers(table, name)
-    values = np.where(np.isinf(values), np.nan, values)
+    if np.isinf(values).any():
+        values = np.where(np.isinf(values), np.nan, values)
     steps = np.diff(values[:: len(values) // 100_000 + 1])
     fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
     if more > 30 * (fewer + 1):
@@ -51,7 +52,8 @@ def read_watts(table: Table, name: str, unit: str | None) -> tuple[np.ndarray, l
             f"{source} only climbs, like an energy counter; export power in W or kW."
         )
     if in_watts or unit:
-        return values * (1 if in_watts else WATTS_PER_UNIT[str(unit).lower()]), []
+        factor = 1 if in_watts else WATTS_PER_UNIT[str(unit).lower()]
+        return values if factor == 1 else values * factor, []
     # No home sits at 30 kW.
     known = values[~np.isnan(values)]
     if (

@@ -2,6 +2,7 @@
 
 import io
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -31,13 +32,12 @@ def write_results(
     ``price`` and ``truth`` are as in :func:`wattprint.summarise`, whose result is returned.
     ``currency`` is a sign to put before costs.
     """
-    summary = summarise(breakdown, price=price, truth=truth) | {"currency": currency}
-    runs = breakdown.runs.round({"energy_kwh": 4, "peak_w": 0, "confidence": 2})
-    contents = (
-        _as_parquet(breakdown.power),
-        as_csv(runs),
-        home_page(breakdown, summary, truth).encode(),
-    )
+    with ThreadPoolExecutor(1) as pool:
+        parquet = pool.submit(_as_parquet, breakdown.power)
+        summary = summarise(breakdown, price=price, truth=truth) | {"currency": currency}
+        runs = as_csv(breakdown.runs.round({"energy_kwh": 4, "peak_w": 0, "confidence": 2}))
+        page = home_page(breakdown, summary, truth).encode()
+        contents = (parquet.result(), runs, page)
     write_folder(Path(folder), dict(zip(RESULT_FILES, contents, strict=True)), summary)
     return summary
 

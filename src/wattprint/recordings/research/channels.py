@@ -9,7 +9,7 @@ import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.meter import in_order
-from wattprint.recordings.timeline import Grid, Timeline
+from wattprint.recordings.timeline import Grid, Timeline, utc_index
 
 STEP_S = 6
 
@@ -60,8 +60,7 @@ def join_channels(
 
 
 def stamped(seconds: np.ndarray, power_w: np.ndarray) -> pd.Series:
-    microseconds = np.round(seconds * 1e6).astype(np.int64).view("datetime64[us]")
-    return pd.Series(power_w, pd.DatetimeIndex(microseconds, tz="UTC"))
+    return pd.Series(power_w, utc_index(np.round(seconds * 1e6).astype(np.int64)))
 
 
 def _regular(home: str, channel: Channel) -> tuple[Grid, np.ndarray]:
