@@ -224,6 +224,15 @@ def test_empty_cells_and_rows_keep_their_places(run, model, tmp_path):
         assert labels.tolist() == ["unknown", *(LABELS * 3)[1:]]
 
 
+def test_a_bad_cell_in_a_feature_is_named(refused, tmp_path):
+    table().astype({"q": str}).assign(q=lambda rows: ["about 3", *rows["q"][1:]]).to_csv(
+        tmp_path / "a.csv"
+    )
+    assert "'about 3' in column 'q' at line 2" in refused(
+        "train", "identifier", tmp_path / "a.csv", "--out", tmp_path / "m"
+    )
+
+
 def test_a_capture_of_nothing_names_nothing(run, tmp_path, open_page):
     run("identify", save(tmp_path / "a.npz", *mains(3, [])), "--out", tmp_path / "out")
     assert pd.read_csv(tmp_path / "out" / "appliances.csv").empty

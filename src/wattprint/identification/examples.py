@@ -51,7 +51,10 @@ def read_examples(
             rows = _events_of(rows, listed_files(rows, beside), capture_options)
         parts.append(rows)
     rows = pd.concat(parts, ignore_index=True)
-    rows.attrs["source"] = ", ".join(place.name for place in paths[:3])
+    rows.attrs = {
+        "source": ", ".join(place.name for place in paths[:3]),
+        "unreadable": {k: v for part in parts for k, v in part.attrs.get("unreadable", {}).items()},
+    }
     return rows
 
 

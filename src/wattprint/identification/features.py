@@ -49,7 +49,9 @@ def default_columns(rows: pd.DataFrame, left_out: Sequence[str]) -> list[str]:
 
     Other columns beside electrical ones are metadata, which often gives the label away.
     """
-    numeric = [
+    # A damaged electrical column is kept, so that its bad cell is reported and not passed over.
+    damaged = [name for name in rows.attrs.get("unreadable", {}) if quantity_of(name)]
+    numeric = damaged + [
         name
         for name in rows.select_dtypes("number")
         if name not in left_out and rows[name].notna().any()
@@ -71,6 +73,8 @@ def select(rows: pd.DataFrame, columns: Sequence[str]) -> dict[str, np.ndarray]:
             if wanted in rows
             else by_quantity.get(quantity_of(wanted) or "_".join(words(wanted)))
         )
+        if found in rows.attrs.get("unreadable", {}):
+            raise WattprintError(rows.attrs["unreadable"][found])
         if found is None or not pd.api.types.is_numeric_dtype(rows[found]):
             missing.append(wanted)
         else:

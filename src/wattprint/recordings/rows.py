@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -15,16 +16,21 @@ from wattprint.recordings.units import words
 def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
     """Columns of numbers as floats, and the others, with those named in ``text``, verbatim."""
     verbatim = [words(name) for name in text]
-    columns = {}
+    columns, unreadable = {}, {}
     for name, column in table.columns.items():
-        if is_numeric(column) and words(name) not in verbatim and _mostly_parses(table, name):
-            columns[name] = read_numbers(table, name)[0]
-        elif not pa.types.is_nested(column.type):
+        if is_numeric(column) and words(name) not in verbatim:
+            try:
+                values = read_numbers(table, name)[0]
+                columns[name] = np.where(np.isinf(values), np.nan, values)
+            except WattprintError as error:
+                # A model number only looks numeric, so this matters only if the column is needed.
+                unreadable[name] = str(error)
+        if name not in columns and not pa.types.is_nested(column.type):
             columns[name] = column.cast(pa.string()).to_pandas()
     rows = pd.DataFrame(columns)
     if table.encoding:  # a blank line is no row, but a Parquet row is one even if empty
         rows = rows.dropna(how="all", ignore_index=True)
-    rows.attrs["source"] = table.path.name
+    rows.attrs = {"source": table.path.name, "unreadable": unreadable}
     return rows
 
 
@@ -50,12 +56,3 @@ def listed_files(rows: pd.DataFrame, beside: Path) -> list[Path]:
             f"Row {files.isna().argmax() + 1} of {beside.name} names no file; fill it in."
         )
     return [beside.parent / file.strip() for file in files]
-
-
-def _mostly_parses(table: Table, name: str) -> bool:
-    """A column such as a model number only looks numeric. If it is needed, its user says so."""
-    try:
-        read_numbers(table, name)
-    except WattprintError:
-        return False
-    return True

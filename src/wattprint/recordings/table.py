@@ -27,6 +27,8 @@ MISSING_WORDS = (
 
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
+# A table has too few words to tell rarer encodings by, and looks like noise to the library.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 300
 _VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
 _UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", re.IGNORECASE)
@@ -127,10 +129,11 @@ def _read_parquet(path: Path) -> Table:
 def _read_text(path: Path, heading: str | None) -> Table:
     with path.open("rb") as raw:
         head = raw.read(_SAMPLE_BYTES) + raw.readline(_SAMPLE_BYTES)
-        match = charset_normalizer.from_bytes(head + raw.read(len(head) % 2)).best()
+        head += raw.read(len(head) % 2)
+    match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
     if match is None:
         raise _no_readings(path)
-    encoding = "utf8" if match.encoding == "ascii" else match.encoding
+    encoding = match.encoding
     with path.open(encoding=encoding) as file:
         lines = [line.lstrip("\ufeff") for line in islice(file, _SAMPLE_LINES)]
     if lines and lines[0].lstrip().startswith("<"):

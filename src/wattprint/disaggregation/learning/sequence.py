@@ -46,7 +46,7 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
         partial(network, [appliance.on_w for appliance in task.appliances], scale_w),
         lambda rng: mixer.batch(rng, _WINDOWS_A_BATCH),
         validation,
-        learning_rate=1e-3 if task.start else 2e-3,
+        learning_rate=3e-4 if task.start else 2e-3,
         orthogonal=True,
     )
     example = torch.zeros(1, channel_count(len(scale_w)), 4 * ALIGN_SLOTS)

@@ -38,7 +38,7 @@ def holds_waveforms(table: Table) -> bool:
     """Whether a table is samples of waves, and not readings of power or rows of features."""
     if _is_one_channel(table) or any(row[:2] == ["X", "CH1"] for row in table.preamble):
         return True
-    parts = [set(words(name)) for name in table.columns]
+    parts = [set(words(name)) for name, column in table.columns.items() if is_numeric(column)]
     others = [
         part for part in parts if not part & (_WAVE_WORDS | _TIME_WORDS) and "column" not in part
     ]
