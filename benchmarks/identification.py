@@ -37,7 +37,7 @@ def count_matches(found_s: np.ndarray, true_s: np.ndarray, within_s: float) -> i
 
 
 def median_filter_events(power_w: pd.Series) -> pd.DatetimeIndex:
-    """The plain baseline, with the best width and threshold on the same days that we tuned on."""
+    """The plain baseline: steps of 20 W in a running median of two minutes."""
     level_w = median_filter(power_w.to_numpy(), 121)
     peaks, _ = find_peaks(np.abs(level_w[2:] - level_w[:-2]), height=20, distance=2)
     return power_w.index[peaks + 1]
@@ -103,6 +103,34 @@ def other_supply() -> None:
     print_table(
         ["device", "answers"],
         ([device, labels.value_counts().to_dict()] for device, labels in by_device),
+    )
+
+
+def strangers() -> None:
+    """What it calls single steady cycles from another PLAID site, some of other types."""
+    cycles, listed = (
+        np.load(DATA / "waveforms" / "plaid_cycles.npz"),
+        pd.read_csv(DATA / "waveforms" / "plaid_cycles.csv"),
+    )
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "cycle.npz"
+        for place, record in listed[listed["event"] == "off"].iterrows():
+            np.savez(
+                path,
+                voltage=cycles["voltage"][place],
+                current=cycles["current"][place],
+                rate=record["sample_rate_hz"],
+            )
+            rows.append(
+                find_signatures(wattprint.read_capture(path))
+                .features()
+                .assign(true=record["label"])
+            )
+    table = pd.concat(rows, ignore_index=True)
+    by_type = wattprint.identify(table)["label"].groupby(table["true"])
+    print_table(
+        ["type", "answers"], ([kind, labels.value_counts().to_dict()] for kind, labels in by_type)
     )
 
 
@@ -196,4 +224,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    main(events, plaid, other_supply, sessions, extraction, speed)
+    main(events, plaid, other_supply, strangers, sessions, extraction, speed)
