@@ -1,5 +1,6 @@
 """Comparing models on sub-metered homes, or methods with one home left out at a time."""
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -44,13 +45,13 @@ class Evaluation:
 
 def evaluate(
     homes: Mapping[str, pd.DataFrame] | pd.DataFrame,
-    models: Mapping[str, ModelLike] | list[ModelLike] | ModelLike = SHIPPED_NAME,
+    models: Mapping[str, ModelLike] | Sequence[ModelLike] | ModelLike = SHIPPED_NAME,
 ) -> Evaluation:
     """Score models on sub-metered homes, warning of any home that a model was trained on.
 
     ``models`` is a model or its path, a list of them, or a mapping from the labels to show.
     """
-    models = models if isinstance(models, Mapping | list | tuple) else [models]
+    models = [models] if isinstance(models, Model | str | os.PathLike) else models
     labelled = models if isinstance(models, Mapping) else _label(models)
     if not labelled or ALL_ZERO in labelled:
         raise WattprintError(f"Give at least one model, and none that is labelled {ALL_ZERO!r}.")
