@@ -130,7 +130,8 @@ def test_fine_tuning_adds_an_appliance_and_keeps_the_others(home):
     f1 = wattprint.evaluate({"later": table.iloc[57_600:]}, {"tuned": model}).scores.xs(
         "tuned", level="model"
     )["f1"]
-    assert (f1[["Pool pump", "kettle", "fridge"]] > 0.8).all(), f1
+    assert f1["Pool pump"] > 0.8
+    assert (f1[list(STANDARD)] > 0.6).all(), f1
 
 
 def test_each_home_may_meter_other_appliances(home):

@@ -37,6 +37,7 @@ class Prepared:
     homes: list[TrainingHome] = field(default_factory=list)
     validation: dict[str, pd.DataFrame] = field(default_factory=dict)
     whole_homes_held_out: bool = True
+    metered: set[str] = field(default_factory=set)
     records: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -59,6 +60,7 @@ def prepare(
         )
         if table is None:
             continue
+        prepared.metered.update(table.columns)
         prepared.records.append({"name": name, "day_marks": day_marks(table["aggregate"])})
         if validate and place % _CANDIDATE_EVERY == 0 and table["aggregate"].notna().any():
             candidates[name] = table
@@ -176,6 +178,8 @@ def _training_home(name: str, table: pd.DataFrame, start: Model | None) -> Train
     Meter.of(meter_w)
     if start and (unmetered := [kind for kind in start.card.classes if kind not in table]):
         # The starting model's own answers keep it from forgetting what this home does not meter.
-        estimate = disaggregate(meter_w, model=start).power[unmetered]
+        # They are taken before any is ruled absent, since zeros would train that one away.
+        profile = replace(disaggregate(meter_w, model=start).profile, absent=())
+        estimate = disaggregate(meter_w, model=start, profile=profile).power[unmetered]
         table = table.join(estimate.reindex(table.index, method="ffill"))
     return TrainingHome.of(name, table)

@@ -12,7 +12,7 @@ from wattprint.disaggregation.features import channel_count
 from wattprint.disaggregation.learning.fitting import fit_network, output_scales
 from wattprint.disaggregation.learning.library import Library
 from wattprint.disaggregation.learning.mixer import Mixer
-from wattprint.disaggregation.learning.sources import library_of_homes
+from wattprint.disaggregation.learning.sources import MODELS, library_of_homes
 from wattprint.disaggregation.learning.task import Task, Trained
 from wattprint.training.export import export_graph
 
@@ -29,9 +29,10 @@ _USUAL_ON_CHANCE = 0.4
 
 def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
     general = len(task.homes) > 2 and all(name in STANDARD for name in task.names)
-    library = task.library or library_of_homes(
-        task.homes, task.appliances, task.seed, simulate=general
-    )
+    # Simulated units also keep a starting model's unmetered appliances in practice.
+    unmetered = [name for name in task.names if name in STANDARD and name not in task.metered]
+    simulated = list(MODELS) if general else unmetered
+    library = task.library or library_of_homes(task.homes, task.appliances, task.seed, simulated)
     mix = _GENERAL_MIX if general else _LOCAL_MIX
     mixer = Mixer(task.homes, library, task.appliances, **mix)
     validation = []
@@ -46,7 +47,7 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
         partial(network, [appliance.on_w for appliance in task.appliances], scale_w),
         lambda rng: mixer.batch(rng, _WINDOWS_A_BATCH),
         validation,
-        learning_rate=3e-4 if task.start else 2e-3,
+        learning_rate=_learning_rate(task),
         orthogonal=True,
     )
     example = torch.zeros(1, channel_count(len(scale_w)), 4 * ALIGN_SLOTS)
@@ -54,8 +55,20 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
     settings = {
         "scale_w": scale_w,
         "on_chance": [_ON_CHANCE.get(kind_of(name), _USUAL_ON_CHANCE) for name in task.names],
-        # Doubt may only mean brief training, so by default it never rules an appliance out.
-        "least_sureness": [0.0] * len(scale_w),
+        "least_sureness": _least_sureness(task),
         "steps": steps,
     }
     return Trained(settings=settings, graph=graph)
+
+
+def _learning_rate(task: Task) -> float:
+    if task.start is None:
+        return 2e-3
+    return 3e-4 if task.names == task.start.card.classes else 1e-3
+
+
+def _least_sureness(task: Task) -> list[float]:
+    """Doubt may only mean brief training, so it rules out no appliance that the user metered."""
+    card = task.start.card if task.start else None
+    before = dict(zip(card.classes, card.settings["least_sureness"], strict=True)) if card else {}
+    return [0.0 if name in task.metered else before.get(name, 0.0) for name in task.names]

@@ -1,6 +1,6 @@
 """Filling a library from sub-metered homes and from the simulator."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from wattprint.disaggregation.learning.library import TICKS_PER_DAY, Library, cu
 from wattprint.simulation.appliances import APPLIANCES
 from wattprint.simulation.other_loads import OTHER_LOADS
 
+MODELS = APPLIANCES | OTHER_LOADS
 # Not a possible column name, so that it cannot be taken for a user's appliance.
 UNMETERED = "aggregate"
 # The named appliances run about twice as often as in life, so that a batch holds enough of each.
@@ -44,7 +45,10 @@ _RUNS_A_UNMETERED_UNIT = 400
 
 
 def library_of_homes(
-    homes: Sequence[TrainingHome], appliances: Sequence[Appliance], seed: int, *, simulate: bool
+    homes: Sequence[TrainingHome],
+    appliances: Sequence[Appliance],
+    seed: int,
+    simulated: Collection[str],
 ) -> Library:
     library = Library(runs_a_day={UNMETERED: RUNS_A_DAY[UNMETERED]})
     for appliance in appliances:
@@ -56,8 +60,7 @@ def library_of_homes(
         library.runs_a_day[appliance.name] = float(np.clip(2 * runs / max(days, 0.1), 1, 30))
     for home in homes:
         add_unmetered(library, home, appliances)
-    if simulate:
-        add_simulated(library, np.random.default_rng(seed))
+    add_simulated(library, np.random.default_rng(seed), simulated)
     return library
 
 
@@ -75,16 +78,20 @@ def add_unmetered(library: Library, home: TrainingHome, appliances: Sequence[App
         library.add(UNMETERED, runs[first : first + _RUNS_A_UNMETERED_UNIT], detailed=home.detailed)
 
 
-def add_simulated(library: Library, rng: np.random.Generator) -> None:
-    """Add simulated units of every kind, which widen a few recorded brands to a market."""
-    library.runs_a_day |= RUNS_A_DAY
-    for kind, model in (APPLIANCES | OTHER_LOADS).items():
+def add_simulated(
+    library: Library, rng: np.random.Generator, kinds: Collection[str] = tuple(MODELS)
+) -> None:
+    """Add simulated units of these kinds, which widen a few recorded brands to a market."""
+    library.runs_a_day |= {
+        kind: RUNS_A_DAY[kind] for kind in (UNMETERED, *kinds) if kind in RUNS_A_DAY
+    }
+    for kind in kinds:
         group = "named" if kind in STANDARD else "other"
         share, count = _SIMULATED_SHARE[group], _SIMULATED_UNITS[group]
         recorded = sum(unit.weight for unit in library.units[kind]) or 1
         continuous = kind in STANDARD and STANDARD[kind].continuous
         for _ in range(count):
-            device = model(rng)
+            device = MODELS[kind](rng)
             runs = [device() for _ in range(1 if continuous else 4)]
             weight = recorded * share / (1 - share) / count
             library.add(kind, runs, detailed=True, weight=weight, continuous=continuous)

@@ -1,7 +1,7 @@
 """What a method's trainer is given, and what it gives back."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from wattprint.modelfile import Model
 class Task:
     """Data and limits for one training run. A network with no limit takes its usual steps.
 
+    ``metered`` names the appliances that have true labels, not a starting model's answers.
     ``library`` replaces the runs that the default network would otherwise cut from ``homes``.
     """
 
@@ -27,6 +28,7 @@ class Task:
     homes: Sequence[TrainingHome]
     validation: Sequence[TrainingHome] = ()
     start: Model | None = None
+    metered: Collection[str] = ()
     library: Library | None = None
     steps: int | None = None
     seconds: float = math.inf

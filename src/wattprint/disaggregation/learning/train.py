@@ -79,6 +79,7 @@ def train_disaggregator(
         prepared.homes,
         [TrainingHome.of(name, table) for name, table in prepared.validation.items()],
         start=start,
+        metered=prepared.metered,
         steps=steps,
         seconds=60 * minutes if minutes else math.inf,
         learning_rate=learning_rate,
