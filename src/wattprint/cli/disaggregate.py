@@ -32,9 +32,7 @@ def disaggregate(
     check_price(price)
     check_folder(out, RESULT_FILES)
     loaded = wattprint.load_model(model)
-    meter = wattprint.read_meter(
-        files, tz=tz, unit=unit, column=column, stamp=stamp, date_order=date_order
-    )
+    meter = wattprint.read_meter(files, **options.for_meters(tz, unit, column, stamp, date_order))
     breakdown = wattprint.disaggregate(meter, model=loaded)
     del meter  # a long recording's readings outweigh everything that is still to be made
     show_summary(wattprint.write_results(breakdown, out, price=price, currency=currency), out)

@@ -58,7 +58,9 @@ def evaluate(
 ) -> None:
     """Score disaggregators on sub-metered homes, or an identifier on labelled examples."""
     from wattprint.disaggregation.appliances import belongs_to
+    from wattprint.reports.evaluation_page import EVALUATION_FILES
     from wattprint.reports.folder import check_folder
+    from wattprint.reports.identification_page import LABEL_EVALUATION_FILES
 
     if models and methods:
         raise WattprintError(
@@ -67,7 +69,7 @@ def evaluate(
     cards = [wattprint.load_model(model).card for model in models or []]
     identifies = bool(label or group) or any(card.job == "identify" for card in cards)
     if out:
-        check_folder(out, ["confusion.csv" if identifies else "scores.csv", "report.html"])
+        check_folder(out, LABEL_EVALUATION_FILES if identifies else EVALUATION_FILES)
 
     if identifies:
         if len(models or methods or []) > 1 or (methods and not group):

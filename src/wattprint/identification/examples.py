@@ -148,13 +148,11 @@ class Examples:
         return cls(rows, wanted, labels, groups[0] if groups else None)
 
 
-def clean(
-    rows: pd.DataFrame, *, rated_w: float | None = None, nominal_v: float | None = None
-) -> pd.DataFrame:
+def clean(rows: pd.DataFrame, *, rated_w: float | None = None) -> pd.DataFrame:
     """The Fisher-PCA paper's cleaning of a meter's consecutive readings.
 
     A missing value takes the one before it. A row is dropped if its power is above ``rated_w``
-    or its voltage is over 15% from ``nominal_v``, which is the median voltage by default.
+    or its voltage is over 15% from the median.
     """
     named = {features.quantity_of(str(name)): name for name in rows.select_dtypes("number")}
     measured = [name for name in rows.select_dtypes("number") if features.quantity_of(str(name))]
@@ -163,7 +161,7 @@ def clean(
     kept = pd.Series(True, rows.index)
     if "vrms" in named:
         voltage_v = rows[named["vrms"]]
-        kept &= ~((voltage_v / (nominal_v or voltage_v.median()) - 1).abs() > _VOLTAGE_TOLERANCE)
+        kept &= ~((voltage_v / voltage_v.median() - 1).abs() > _VOLTAGE_TOLERANCE)
     if rated_w and "p" in named:
         kept &= ~(rows[named["p"]] > rated_w)
     return rows[kept]

@@ -13,7 +13,7 @@ from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named
 from wattprint.recordings.meter import PathLike, ReadingOptions, as_paths, read_power_table
 from wattprint.recordings.research import eco, labelled_folders, nilmtk
-from wattprint.recordings.research.channels import Channel, join_channels
+from wattprint.recordings.research.channels import Channel, join_channels, numbered
 
 _LAYOUTS = (labelled_folders, eco, nilmtk)
 _TABLE_SUFFIXES = (".csv", ".parquet")
@@ -115,17 +115,16 @@ def _read_table(file: Path, options: ReadingOptions, naming: _Naming, home: str)
     table = read_power_table(file, options, submeters=True)
     given = {column: naming.given(home, column) for column in table}
     left_out = []
-    if numbered := [column for column in table if _REFIT_COLUMN.fullmatch(column)]:
+    if plugs := [column for column in table if _REFIT_COLUMN.fullmatch(column)]:
         # REFIT flags doubtful rows in "Issues". Once some plugs are named, the rest are unwanted.
-        named = any(given[column] for column in numbered)
-        left_out = ["Issues", *(column for column in numbered if named and not given[column])]
+        named = any(given[column] for column in plugs)
+        left_out = ["Issues", *(column for column in plugs if named and not given[column])]
     naming.warn_unused(home, table.columns)
     seen, final = Counter[str](), {}
     for column in table.columns.difference(left_out, sort=False):
         name = given[column] or column
         if naming.wanted(name):
-            seen[name] += 1
-            final[column] = name + (f"_{seen[name]}" if seen[name] > 1 else "")
+            final[column] = numbered(name, seen)
     return table[list(final)].rename(columns=final)
 
 

@@ -15,7 +15,7 @@ from wattprint.evaluation.power import SCORE_NAMES
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import PALETTE, pack_series, render
 
-_FILES = ("scores.csv", "report.html")
+EVALUATION_FILES = ("scores.csv", "report.html")
 _MOST_TRACE_VALUES = 3_000_000
 _SHOWN_DAYS = 14
 
@@ -45,7 +45,7 @@ def write_evaluation(evaluation: Evaluation, folder: str | os.PathLike[str]) -> 
         "scores": json.loads(scores.to_json(orient="records", double_precision=4)),
     }
     contents = (as_csv(by_home.round(4)), page.encode())
-    write_folder(Path(folder), dict(zip(_FILES, contents, strict=True)), summary)
+    write_folder(Path(folder), dict(zip(EVALUATION_FILES, contents, strict=True)), summary)
 
 
 def format_score(name: str, value: float | None) -> str:

@@ -15,7 +15,7 @@ from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import render
 
 IDENTIFICATION_FILES = ("appliances.csv", "report.html")
-_EVALUATION_FILES = ("confusion.csv", "report.html")
+LABEL_EVALUATION_FILES = ("confusion.csv", "report.html")
 _MOST_SHOWN, _MOST_TRACE_POINTS = 500, 20_000
 
 
@@ -60,7 +60,7 @@ def write_label_evaluation(evaluation: LabelEvaluation, folder: Path) -> None:
     }
     page = render("confusion.html", summary=summary, counts=counts, data={})
     contents = (as_csv(counts.reset_index(allow_duplicates=True)), page.encode())
-    write_folder(folder, dict(zip(_EVALUATION_FILES, contents, strict=True)), summary)
+    write_folder(folder, dict(zip(LABEL_EVALUATION_FILES, contents, strict=True)), summary)
 
 
 def _waves(signatures: Signatures) -> dict[str, Any]:

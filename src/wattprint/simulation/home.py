@@ -7,6 +7,7 @@ from wattprint.simulation.appliances import APPLIANCES
 from wattprint.simulation.other_loads import OTHER_LOADS
 from wattprint.simulation.shapes import HOUR, STEP_S, add_at, samples
 
+MODELS = APPLIANCES | OTHER_LOADS
 # For each load, the hours at which it may be started and the chance that it is, on any day.
 _HABITS: dict[str, dict[float, float]] = {
     "kettle": {7: 0.95, 10.5: 0.4, 16: 0.6, 20.5: 0.7},
@@ -34,7 +35,7 @@ def simulate_home(
     length = samples(days * 24 * HOUR)
     power_w = {name: np.zeros(length) for name in (*_HABITS, "fridge")}
     for name, habit in _HABITS.items():
-        device, free_at = (APPLIANCES | OTHER_LOADS)[name](rng), 0
+        device, free_at = MODELS[name](rng), 0
         for day in range(days):
             for hour, chance in habit.items():
                 at = samples((24 * day + hour + rng.normal(0, 0.6)) * HOUR)

@@ -19,6 +19,8 @@ from wattprint.disaggregation.breakdown import OTHER_COLUMNS, disaggregate
 from wattprint.disaggregation.learning.homes import TrainingHome
 from wattprint.disaggregation.learning.task import pooled_slots
 from wattprint.disaggregation.meter import Meter
+from wattprint.disaggregation.models import estimator_for
+from wattprint.disaggregation.profile import learn_home
 from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for, valid
 from wattprint.errors import WattprintError
 from wattprint.modelfile import Model
@@ -175,11 +177,11 @@ def _training_home(name: str, table: pd.DataFrame, start: Model | None) -> Train
     table = repair(table)
     meter_w = table["aggregate"]
     meter_w.attrs["source"] = name
-    Meter.of(meter_w)
+    meter = Meter.of(meter_w)
     if start and (unmetered := [kind for kind in start.card.classes if kind not in table]):
         # The starting model's own answers keep it from forgetting what this home does not meter.
         # They are taken before any is ruled absent, since zeros would train that one away.
-        profile = replace(disaggregate(meter_w, model=start).profile, absent=())
+        profile = replace(learn_home(estimator_for(start), meter), absent=())
         estimate = disaggregate(meter_w, model=start, profile=profile).power[unmetered]
         table = table.join(estimate.reindex(table.index, method="ffill"))
     return TrainingHome.of(name, table)

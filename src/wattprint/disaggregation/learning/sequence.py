@@ -12,8 +12,9 @@ from wattprint.disaggregation.features import channel_count
 from wattprint.disaggregation.learning.fitting import fit_network, output_scales
 from wattprint.disaggregation.learning.library import Library
 from wattprint.disaggregation.learning.mixer import Mixer
-from wattprint.disaggregation.learning.sources import MODELS, library_of_homes
+from wattprint.disaggregation.learning.sources import library_of_homes
 from wattprint.disaggregation.learning.task import Task, Trained
+from wattprint.simulation.home import MODELS
 from wattprint.training.export import export_graph
 
 _WINDOWS_A_BATCH = 16

@@ -8,10 +8,8 @@ from wattprint.disaggregation.appliances import STANDARD, Appliance
 from wattprint.disaggregation.features import rolling_floor
 from wattprint.disaggregation.learning.homes import TrainingHome
 from wattprint.disaggregation.learning.library import TICKS_PER_DAY, Library, cut_runs
-from wattprint.simulation.appliances import APPLIANCES
-from wattprint.simulation.other_loads import OTHER_LOADS
+from wattprint.simulation.home import MODELS
 
-MODELS = APPLIANCES | OTHER_LOADS
 # Not a possible column name, so that it cannot be taken for a user's appliance.
 UNMETERED = "aggregate"
 # The named appliances run about twice as often as in life, so that a batch holds enough of each.

@@ -40,8 +40,7 @@ def join_channels(
         if name == "aggregate":
             mains.append(_regular(home, channel))
         elif name is not None:
-            seen[name] += 1
-            submeters[name + (f"_{seen[name]}" if seen[name] > 1 else "")] = _regular(home, channel)
+            submeters[numbered(name, seen)] = _regular(home, channel)
     parts = [*mains, *submeters.values()]
     if not parts:
         raise WattprintError(f"{home} has none of the channels asked for; check the names.")
@@ -57,6 +56,12 @@ def join_channels(
     total_w = sum(moved(*part) for part in mains) if mains else np.float32("nan")
     table = pd.DataFrame({"aggregate": total_w, **columns}, joint.index("UTC"), copy=False)
     return table.dropna(how="all")
+
+
+def numbered(name: str, seen: Counter[str]) -> str:
+    """Count ``name`` in ``seen``, and tell a second of its kind from the first by ``_2``."""
+    seen[name] += 1
+    return f"{name}_{seen[name]}" if seen[name] > 1 else name
 
 
 def stamped(seconds: np.ndarray, power_w: np.ndarray) -> pd.Series:
