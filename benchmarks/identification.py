@@ -14,14 +14,13 @@ from scipy.signal import find_peaks
 
 import wattprint
 from benchmarks.common import best_seconds, main, print_table, run_process
+from benchmarks.waveform_sets import RECORDINGS, SCALES, laid_over
 from recipes import plaid_identifier
 from recipes.shared_data import DATA
 from wattprint.identification.evaluation import LabelEvaluation
 from wattprint.identification.signatures import find_signatures
 from wattprint.recordings.timeline import epoch_seconds
 
-SCALES = {"voltage_scale": 0.0556396, "current_scale": -0.00104037}
-RECORDINGS = DATA / "waveforms" / "tabanelli"
 BLOND_TUNED_UNTIL = pd.Timestamp("2016-11-09", tz="UTC")
 
 
@@ -146,17 +145,12 @@ def extraction() -> None:
     loads = ("ElectricMoka", "Fan3", "Microwave3")
     backgrounds = ("ElectricMoka", "Fan1", "Laptop", "LightBulb", "Monitor", "Microwave2")
     errors = []
-    with tempfile.TemporaryDirectory() as folder:
-        for session, load, background in itertools.product(
-            sorted(RECORDINGS.iterdir()), loads, backgrounds
-        ):
-            if load[:5] != background[:5]:
-                error = _extraction_error(
-                    session / f"{load}.flac",
-                    session / f"{background}.flac",
-                    Path(folder) / "sum.npz",
-                )
-                errors.append((load, background, error))
+    for session, load, background in itertools.product(
+        sorted(RECORDINGS.iterdir()), loads, backgrounds
+    ):
+        if load[:5] != background[:5]:
+            error = _extraction_error(session / f"{load}.flac", session / f"{background}.flac")
+            errors.append((load, background, error))
     table = pd.DataFrame(errors, columns=["load", "beneath", "error"])
     print(table.pivot_table("error", "load", "beneath", "max").round(3).to_string())
     print(
@@ -165,25 +159,12 @@ def extraction() -> None:
     )
 
 
-def _extraction_error(load: Path, background: Path, path: Path) -> float:
+def _extraction_error(load: Path, background: Path) -> float:
     """Six seconds around the load's first event, over the background's last six."""
     alone, other = (
         find_signatures(wattprint.read_capture(file, **SCALES)) for file in (load, background)
     )
-    first = (
-        int(alone.trace.begins.searchsorted(alone.events["time_s"][0] * alone.capture.rate_hz))
-        - 150
-    )
-    edges, other_edges = alone.trace.begins[first : first + 301], other.trace.begins[-301:]
-    samples = np.arange(int(edges[0]) + 1, int(edges[-1]))
-    voltage, current = (wave[samples] for wave in alone.capture.read(0, len(alone.capture)))
-    # The two were recorded at different times, so the background is laid cycle on cycle.
-    other_current = other.capture.read(0, len(other.capture))[1]
-    added = np.interp(
-        np.interp(samples, edges, other_edges), np.arange(len(other_current)), other_current
-    )
-    np.savez(path, voltage=voltage, current=current + added, rate=alone.capture.rate_hz)
-    mixed = find_signatures(wattprint.read_capture(path))
+    mixed = find_signatures(laid_over(alone, other, 150, 300))
     near = np.flatnonzero((mixed.events["time_s"] - 3).abs() < 0.5)
     if not len(near):
         return 1.0

@@ -31,7 +31,7 @@ def fit_line(draw=None, steps=60, **options):
     def loss(x, y):
         return (network(x) - y).square().mean()
 
-    plan = loop.Plan(steps, options.pop("seconds", np.inf), 0.02, orthogonal=True)
+    plan = loop.Plan(steps, options.pop("seconds", np.inf), 0.02, "muon")
     return network, loop.fit(network, loss, draw or doubling, plan, **options)
 
 

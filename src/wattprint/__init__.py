@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from wattprint.identification.evaluation import evaluate_identifier as evaluate_identifier
     from wattprint.identification.evaluation import leave_one_group_out as leave_one_group_out
     from wattprint.identification.examples import read_examples as read_examples
+    from wattprint.identification.explanations import explain as explain
+    from wattprint.identification.images import rasterise as rasterise
     from wattprint.identification.naming import detect_events as detect_events
     from wattprint.identification.naming import identify as identify
     from wattprint.identification.train import train_identifier as train_identifier
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from wattprint.recordings.meter import read_meter as read_meter
     from wattprint.reports.evaluation_page import write_evaluation as write_evaluation
     from wattprint.reports.results import write_results as write_results
+    from wattprint.simulation.captures import simulate_capture as simulate_capture
     from wattprint.simulation.home import simulate_home as simulate_home
 
 __version__ = "0.1.0"
@@ -50,15 +53,18 @@ _MODULES = {
     "disaggregate": "disaggregation.breakdown",
     "evaluate": "disaggregation.evaluation",
     "evaluate_identifier": "identification.evaluation",
+    "explain": "identification.explanations",
     "identify": "identification.naming",
     "leave_one_group_out": "identification.evaluation",
     "leave_one_home_out": "disaggregation.evaluation",
     "load_model": "modelfile",
     "measure_cycles": "identification.cycles",
+    "rasterise": "identification.images",
     "read_capture": "recordings.captures.capture",
     "read_examples": "identification.examples",
     "read_homes": "recordings.homes",
     "read_meter": "recordings.meter",
+    "simulate_capture": "simulation.captures",
     "simulate_home": "simulation.home",
     "summarise": "disaggregation.summary",
     "train_disaggregator": "disaggregation.learning.train",

@@ -12,6 +12,7 @@ from wattprint.cli import (
     disaggregate,
     evaluate,
     events,
+    explain,
     identify,
     train_disaggregator,
     train_identifier,
@@ -29,6 +30,7 @@ app.command()(disaggregate.disaggregate)
 app.command()(demo.demo)
 app.command()(events.events)
 app.command()(identify.identify)
+app.command()(explain.explain)
 app.command()(evaluate.evaluate)
 train = typer.Typer(no_args_is_help=True, help="Train a model on your own data.")
 train.command()(train_disaggregator.disaggregator)

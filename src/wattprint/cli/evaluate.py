@@ -42,6 +42,7 @@ def evaluate(
     steps: options.Steps = None,
     label: options.Label = None,
     group: options.Group = None,
+    folds: Annotated[int | None, Option(help="Leave the groups out in this many sets.")] = None,
     features: options.Features = None,
     min_confidence: options.MinConfidence = None,
     seed: options.Seed = 0,
@@ -89,7 +90,11 @@ def evaluate(
                 method=methods[0],
                 columns=features,
                 min_confidence=min_confidence,
+                folds=folds,
+                minutes=minutes,
+                steps=steps,
                 seed=seed,
+                progress=True,
             )
         else:
             scored = wattprint.evaluate_identifier(

@@ -1,13 +1,16 @@
 """``wattprint identify``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_notes, show_table
+
+if TYPE_CHECKING:
+    from wattprint.identification.naming import Identification
 
 _MOST_LISTED = 30
 
@@ -28,7 +31,7 @@ def identify(
     current_channel: options.CurrentChannel = None,
 ) -> None:
     """Name the load behind each event of a capture, or each row of features."""
-    from wattprint.identification.examples import read_capture_or_rows
+    from wattprint.identification.examples import read_recordings
     from wattprint.identification.naming import JOB, examine
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import IDENTIFICATION_FILES, write_identification
@@ -38,11 +41,11 @@ def identify(
     reading = options.for_captures(
         voltage_scale, current_scale, rate, voltage_channel, current_channel
     )
-    result = examine(
-        read_capture_or_rows(files, reading), loaded, min_confidence, min_step, min_hold
-    )
-    summary = write_identification(result, out)
+    result = examine(read_recordings(files, reading), loaded, min_confidence, min_step, min_hold)
+    show_identification(result, write_identification(result, out), out)
 
+
+def show_identification(result: "Identification", summary: dict[str, Any], out: Path) -> None:
     show_notes(summary["assumptions"])
     if not summary["rows"]:
         say("No lasting load was found.")

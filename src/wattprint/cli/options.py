@@ -42,7 +42,8 @@ Appliances = Annotated[
     list[str] | None,
     Option("--appliance", metavar="NAME", help="Use only this appliance. Repeatable."),
 ]
-Minutes = Annotated[float | None, Option(help="Most minutes that a network trains for.")]
+Minutes = Annotated[float | None, Option(help="Most minutes to train for.")]
+LearningRate = Annotated[float | None, Option(help="The optimiser's peak rate.")]
 Steps = Annotated[int | None, Option(help="Most steps that a network trains for.")]
 ModelOut = Annotated[Path, Option("--out", metavar="FILE", help="The model file to write.")]
 

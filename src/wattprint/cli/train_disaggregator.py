@@ -26,7 +26,7 @@ def disaggregator(
     names: options.Names = None,
     minutes: options.Minutes = None,
     steps: options.Steps = None,
-    learning_rate: Annotated[float | None, Option(help="The optimiser's peak rate.")] = None,
+    learning_rate: options.LearningRate = None,
     seed: options.Seed = 0,
     validate: Annotated[bool, Option(help="Hold data out, to stop early and to score.")] = True,
     tz: options.Zone = None,

@@ -21,7 +21,9 @@ def identifier(
     method: Annotated[
         str,
         Option(
-            metavar="NAME", help="kelm, trees, fpca-kelm, or auto for whichever validates best."
+            metavar="NAME",
+            help="kelm, trees, fpca-kelm, or auto for whichever of these validates best; or a "
+            "network: fusion, vi-cnn or vi-alexnet.",
         ),
     ] = "auto",
     label: options.Label = None,
@@ -30,8 +32,34 @@ def identifier(
     rated_power: Annotated[
         float | None, Option(metavar="W", help="Leave out rows above this power.")
     ] = None,
-    minutes: Annotated[
-        float | None, Option(help="With auto, try fewer methods to keep to this time.")
+    start_from: Annotated[
+        Path | None, Option("--from", metavar="FILE", help="A network to add these labels to.")
+    ] = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    learning_rate: options.LearningRate = None,
+    image: Annotated[
+        str | None, Option(metavar="NAME", help="grey, continuous, colour or power.")
+    ] = None,
+    resolution: Annotated[int | None, Option(help="Cells along each side of the image.")] = None,
+    backbone: Annotated[
+        str | None, Option(metavar="NAME", help="A timm model in AlexNet's place.")
+    ] = None,
+    weights: Annotated[
+        Path | None, Option(metavar="FILE", help="ImageNet weights to start from.")
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PART",
+            help="Drop from fusion: image, long-term, attention, metric or enhancement.",
+        ),
+    ] = None,
+    priors: Annotated[
+        Path | None, Option(metavar="FILE", help="What fusion should look at.")
+    ] = None,
+    marks: Annotated[
+        Path | None, Option(metavar="FILE", help="Explanations that you marked.")
     ] = None,
     seed: options.Seed = 0,
     voltage_scale: options.VoltageScale = None,
@@ -41,6 +69,7 @@ def identifier(
     current_channel: options.CurrentChannel = None,
 ) -> None:
     """Train an identifier on labelled features or captures."""
+    from wattprint.identification.methods import NETWORKS
     from wattprint.modelfile import check_model_path
 
     check_model_path(out)
@@ -58,6 +87,17 @@ def identifier(
         rated_w=rated_power,
         minutes=minutes,
         seed=seed,
+        progress=True,
+        start_from=start_from,
+        steps=steps,
+        learning_rate=learning_rate,
+        image=image,
+        resolution=resolution,
+        backbone=backbone,
+        weights=weights,
+        without=without,
+        priors=priors,
+        marks=marks,
     )
     model.save(out)
     card = model.card
@@ -67,7 +107,18 @@ def identifier(
     )
     show_table(["Method", "Accuracy", "Macro-F1"], scores)
     say(card.scores["protocol"])
-    say(
-        f"Wrote {out}: {card.method} for {len(card.classes)} labels, "
-        f"from {', '.join(card.inputs['columns'])}."
-    )
+    if candidates := card.scores.get("candidates"):
+        show_table(
+            ["Enhancement", "Accuracy", "Like your accepted marks", ""],
+            (
+                [
+                    f"{one['strength']}",
+                    f"{one['accuracy']:.3f}",
+                    f"{one['accepted_share']:.0%}",
+                    "chosen" * one["chosen"],
+                ]
+                for one in candidates
+            ),
+        )
+    inputs = "waveforms" if card.method in NETWORKS else ", ".join(card.inputs["columns"])
+    say(f"Wrote {out}: {card.method} for {len(card.classes)} labels, from {inputs}.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from wattprint.errors import WattprintError
+from wattprint.extras import needing_extra
 
 DEFAULT_METHOD = "unet"
 
@@ -50,12 +51,5 @@ def method_named(name: str) -> Method:
 
 
 def load_part(location: str) -> Callable[..., Any]:
-    try:
+    with needing_extra("Training a network"):
         return pkgutil.resolve_name(f"{__package__}.{location}")
-    except ModuleNotFoundError as error:
-        if error.name not in ("torch", "onnx", "onnxscript"):
-            raise
-        raise WattprintError(
-            f"Training a network needs {error.name}; "
-            "in Wattprint's folder, run: pip install '.[train]'"
-        ) from error

@@ -1,9 +1,32 @@
 """Splits that keep near copies together, and scores of predicted labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
+from wattprint.errors import WattprintError
+
 UNKNOWN = "unknown"
+_MOST_CLASSES = 500
+
+
+def classes_of(
+    labels: np.ndarray, noun: str, known: Sequence[str] = ()
+) -> tuple[list[str], np.ndarray]:
+    """The names of the classes, ``known`` ones first, and each label's place among them."""
+    found, places, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    names = list(dict.fromkeys([*known, *found.tolist()]))
+    if not len(found) or not 2 <= len(names) <= _MOST_CLASSES:
+        raise WattprintError(
+            f"The {noun}s have {len(found)} labels; give 2 to {_MOST_CLASSES}, or check --label."
+        )
+    if counts.min() < 2:
+        raise WattprintError(
+            f"The label {str(found[counts.argmin()])!r} has one {noun}, "
+            "too few to learn and check; add more or remove it."
+        )
+    return names, pd.Index(names).get_indexer(found)[places]
 
 
 def folds_of(classes: np.ndarray, groups: np.ndarray | None, count: int) -> np.ndarray:

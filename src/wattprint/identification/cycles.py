@@ -88,6 +88,18 @@ def trace_power(capture: Capture) -> Trace:
     return Trace(*(part[live] for part in trace))
 
 
+def reactive_power(capture: Capture) -> np.ndarray:
+    """Vars in each cycle of :func:`trace_power`: the current against the voltage of 90° before."""
+    whole, part = divmod(capture.rate_hz / capture.mains_hz / 4, 1)
+    parts = []
+    for block in blocks(capture):
+        earlier = np.roll(block.voltage, int(whole))
+        earlier += part * (np.roll(earlier, 1) - earlier)
+        parts.append([cycle_means(block, w) for w in (block.voltage**2, earlier * block.current)])
+    squared_v, power_var = np.hstack(parts)
+    return power_var[_is_live(np.sqrt(squared_v))]
+
+
 def blocks(capture: Capture) -> Iterator[Block]:
     """The capture in pieces of bounded size, each cycle in exactly one of them."""
     cycle = capture.rate_hz / capture.mains_hz

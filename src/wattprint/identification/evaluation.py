@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import class_scores, confusion, overall_scores
+from wattprint.evaluation.labels import class_scores, confusion, folds_of, overall_scores
 from wattprint.identification import features
 from wattprint.identification.examples import Examples, row_marks
 from wattprint.identification.methods import AUTO
@@ -79,9 +81,14 @@ def leave_one_group_out(
     method: str = AUTO,
     columns: Sequence[str] | None = None,
     min_confidence: float | None = None,
-    seed: int = 0,
+    folds: int | None = None,
+    **training_options: Any,
 ) -> LabelEvaluation:
-    """Score a method on each house or session, with all of training redone on the others."""
+    """Score a method on each house or session, with all of training redone on the others.
+
+    With ``folds``, the groups are left out in that many sets. ``training_options`` are those of
+    :func:`wattprint.train_identifier`.
+    """
     from wattprint.identification.train import train_identifier
 
     examples = Examples.of(rows, label, group, columns)
@@ -90,8 +97,11 @@ def leave_one_group_out(
             f"Leaving one out needs two values or more in {group!r}; check --group."
         )
     parts = []
-    for name in dict.fromkeys(examples.groups):
-        seen = examples.groups != name
+    if folds is not None and folds < 2:
+        raise WattprintError(f"--folds cannot be {folds}; give 2 or more.")
+    numbers = folds_of(examples.labels, examples.groups, folds or len(examples.groups))
+    for number in np.unique(numbers):
+        seen = numbers != number
         # A label with one example left cannot be learnt; its held-out rows count as missed.
         learnable = (
             pd.Series(examples.labels)
@@ -104,8 +114,8 @@ def leave_one_group_out(
             label=label,
             group=group,
             method=method,
-            columns=examples.columns,
-            seed=seed,
+            columns=columns,
+            **training_options,
         )
         parts.append(
             name_rows(model, examples.rows[~seen], min_confidence)[0].assign(

@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,8 @@ import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.identification import features
-from wattprint.identification.signatures import find_signatures
+from wattprint.identification.signatures import Signatures, find_signatures
+from wattprint.identification.waveforms import COLUMN, Waveforms, observe
 from wattprint.recordings.any_file import table_unless_capture
 from wattprint.recordings.captures import plaid
 from wattprint.recordings.captures.capture import Capture, read_capture
@@ -34,22 +35,15 @@ def read_examples(
     """A table of features with its labels, a row an example.
 
     Each path is a table of features, a list of captures (a ``file`` column and a label that holds
-    for each event in that file), or a PLAID folder. ``capture_options`` are those of
+    for each event in that file), or a PLAID folder. An event's row also has its ``waveforms``,
+    which the networks learn from. ``capture_options`` are those of
     :func:`wattprint.read_capture`. The ``label`` and ``group`` columns are read as text.
     """
     paths, text = as_paths(path), [label, "file", *([group] if group else [])]
     parts = []
     for place in paths:
-        rows = (
-            plaid.list_records(place)
-            if place.is_dir()
-            else as_rows(read_table(place, heading=label), text=text)
-        )
-        rows.attrs["source"] = place.name
-        if _lists_captures(rows):
-            beside = Path("list") if place.is_dir() else place
-            rows = _events_of(rows, listed_files(rows, beside), capture_options)
-        parts.append(rows)
+        rows, files = _read_rows(place, label, text)
+        parts.append(rows if files is None else _events_of(rows, files, capture_options))
     rows = pd.concat(parts, ignore_index=True)
     rows.attrs = {
         "source": ", ".join(place.name for place in paths[:3]),
@@ -58,16 +52,21 @@ def read_examples(
     return rows
 
 
-def read_capture_or_rows(
+def read_recordings(
     paths: Sequence[Path], capture_options: dict[str, Any]
-) -> Capture | pd.DataFrame:
-    """What ``identify`` is given: one capture, a table of features, or a PLAID folder's events."""
-    if paths[0].is_dir():
-        return read_examples(paths, **capture_options)
-    table = table_unless_capture(paths)
+) -> Capture | Iterator[tuple[str, Capture]] | pd.DataFrame:
+    """What ``identify`` is given: a capture, a table of features, or named captures in turn."""
+    table = None if paths[0].is_dir() else table_unless_capture(paths)
     rows = None if table is None else as_rows(table)
-    if rows is not None and _lists_captures(rows):
-        return read_examples(paths, label="file", **capture_options)
+    if paths[0].is_dir() or (rows is not None and _lists_captures(rows)):
+        listed = [_read_rows(place, "file", ["file"]) for place in paths]
+        return (
+            (name, read_capture(file, **capture_options))
+            for rows, files in listed
+            for name, file in zip(
+                rows[find_column(rows, "file", "the list")], files or [], strict=True
+            )
+        )
     if rows is None or any(capture_options.values()):
         return read_capture(paths, **capture_options)
     if len(paths) > 1:
@@ -75,6 +74,44 @@ def read_capture_or_rows(
             f"{paths[0].name} is a table of features; give one such file at a time."
         )
     return rows
+
+
+def _read_rows(
+    place: Path, heading: str, text: list[str]
+) -> tuple[pd.DataFrame, list[Path] | None]:
+    """A table, with the files that it lists if it is a list of captures."""
+    if place.is_dir():
+        rows = plaid.list_records(place)
+        return rows, [Path(file) for file in rows["file"]]
+    rows = as_rows(read_table(place, heading=heading), text=text)
+    return rows, listed_files(rows, place) if _lists_captures(rows) else None
+
+
+def event_rows(
+    capture: Capture,
+    min_step_w: float | None = None,
+    min_hold_s: float | None = None,
+    *,
+    waveforms: bool,
+) -> tuple[pd.DataFrame, Signatures]:
+    """A capture's events with their features and, if asked, the waveforms that networks take."""
+    signatures = find_signatures(capture, min_step_w, min_hold_s)
+    rows = signatures.events.join(signatures.features()).assign(
+        instrument=capture.stored.instrument
+    )
+    if waveforms:
+        rows[COLUMN] = pd.Series(list(observe(signatures).packed), dtype=object)
+    rows.attrs["source"] = f"{capture.source}, at {capture.rate_hz:g} samples a second,"
+    return rows, signatures
+
+
+def waveforms_of(rows: pd.DataFrame) -> Waveforms:
+    if COLUMN not in rows or not all(isinstance(cell, np.ndarray) for cell in rows[COLUMN]):
+        raise WattprintError(
+            f"{rows.attrs.get('source', 'The table')} holds features, and a network needs "
+            "waveforms; give captures, or use the method kelm or trees."
+        )
+    return Waveforms(np.stack(rows[COLUMN].tolist())) if len(rows) else Waveforms.blank(0)
 
 
 def _lists_captures(rows: pd.DataFrame) -> bool:
@@ -87,17 +124,20 @@ def _events_of(
 ) -> pd.DataFrame:
     parts, empty = [], []
     for row, file in zip(listed.to_dict("records"), files, strict=True):
-        signatures = find_signatures(read_capture(file, **capture_options))
-        usable = signatures.features()[~signatures.events["clipped"]]
+        usable = event_rows(read_capture(file, **capture_options), waveforms=True)[0]
+        usable = usable[~usable["clipped"]].drop(columns=["clipped", "delta_w", "delta_var", "run"])
+        # The list's own columns, which may hold the label, come before what was measured.
+        usable = usable.drop(
+            columns=[n for n in ("time_s", "event") if words(n) in map(words, row)]
+        )
         if usable.empty:
             empty.append(file.name)
         else:
-            usable["instrument"] = signatures.capture.stored.instrument
             # A list's own figures, such as a rated power, must not pass for measurements.
             notes = {
                 name: cell
                 for name, cell in row.items()
-                if not features.quantity_of(name) and name != "instrument"
+                if not features.quantity_of(name) and name not in ("instrument", COLUMN)
             }
             parts.append(pd.concat([pd.DataFrame(notes, usable.index), usable], axis=1))
     problem = (

@@ -1,6 +1,8 @@
 """The table of identification methods, and how a fitted one scores new rows."""
 
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +11,11 @@ import numpy as np
 from wattprint.errors import WattprintError
 from wattprint.estimators.kernels import expand
 from wattprint.identification import features
+from wattprint.identification.waveforms import Waveforms
 
 AUTO = "auto"
+# These learn from waveforms and need PyTorch to train; the others learn from features.
+NETWORKS = ("fusion", "vi-cnn", "vi-alexnet")
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,17 @@ def _graph_scores(fitted: Fitted, inputs: np.ndarray) -> np.ndarray:
     return open_graph(fitted.graph)(inputs.astype(np.float32))[1]
 
 
+def network_scores(fitted: Fitted, seen: Waveforms) -> np.ndarray:
+    from wattprint.identification.encoding import Encoding
+    from wattprint.modelfile.runtime import open_graph
+
+    encoding, graph = Encoding.stored(fitted.settings, fitted.arrays), open_graph(fitted.graph)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return np.vstack(
+            list(pool.map(lambda part: graph(encoding(part))[0], encoding.batches(seen)))
+        )
+
+
 METHODS = {
     "kelm": Method(features.shape_inputs, _kernel_scores, "train_kelm"),
     "trees": Method(features.all_inputs, _graph_scores, "train_trees"),
@@ -62,6 +78,7 @@ METHODS = {
 def method_named(name: str) -> Method:
     if name not in METHODS:
         raise WattprintError(
-            f"There is no identification method {name!r}; use one of {AUTO}, {', '.join(METHODS)}."
+            f"There is no identification method {name!r}; use one of {AUTO}, "
+            f"{', '.join([*METHODS, *NETWORKS])}."
         )
     return METHODS[name]

@@ -1,15 +1,18 @@
 """Naming the load behind each event of a capture, or each row of features."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.estimators.kernels import nearest_distance
+from wattprint.evaluation.calibration import chances_of
 from wattprint.evaluation.labels import UNKNOWN
 from wattprint.identification import features
-from wattprint.identification.methods import Fitted, method_named, project
+from wattprint.identification.examples import event_rows, waveforms_of
+from wattprint.identification.methods import NETWORKS, Fitted, method_named, network_scores, project
 from wattprint.identification.signatures import Signatures, find_signatures
 from wattprint.modelfile import Card, Model, ModelLike, load_model
 from wattprint.recordings.captures.capture import Capture
@@ -87,18 +90,34 @@ def identify(
 
 
 def examine(
-    recording: Capture | pd.DataFrame,
+    recording: Capture | Iterator[tuple[str, Capture]] | pd.DataFrame,
     model: ModelLike,
     min_confidence: float | None = None,
     min_step_w: float | None = None,
     min_hold_s: float | None = None,
 ) -> Identification:
-    """:func:`identify`, keeping all that the report shows."""
+    """:func:`identify`, keeping all that the report shows. It takes named captures too."""
     model = load_model(model, job=JOB)
     if min_confidence is not None and not 0 <= min_confidence <= 1:
         raise WattprintError(
             f"--min-confidence cannot be {min_confidence}; give a share from 0 to 1."
         )
+    if isinstance(recording, Iterator):
+        found = [
+            (
+                name,
+                replace(
+                    examine(capture, model, min_confidence, min_step_w, min_hold_s), signatures=None
+                ),
+            )
+            for name, capture in recording
+        ]
+        tables = [
+            one.appliances.assign(file=name)[["file", *one.appliances]] for name, one in found
+        ]
+        chances = pd.concat([one.chances for _, one in found], ignore_index=True)
+        source = f"{len(found):,} captures"
+        return Identification(pd.concat(tables, ignore_index=True), chances, model.card, source)
     if not isinstance(recording, Capture | pd.DataFrame):
         raise WattprintError("Give a capture or a DataFrame of features; see read_capture.")
     if not isinstance(recording, Capture):
@@ -109,9 +128,8 @@ def examine(
             named, chances, model.card, recording.attrs.get("source", "The table")
         )
 
-    signatures = find_signatures(recording, min_step_w, min_hold_s)
-    rows = signatures.features().assign(instrument=recording.stored.instrument)
-    rows.attrs["source"] = f"{recording.source}, at {recording.rate_hz:g} samples a second,"
+    waveforms = model.card.method in NETWORKS
+    rows, signatures = event_rows(recording, min_step_w, min_hold_s, waveforms=waveforms)
     named, chances = name_rows(model, rows, min_confidence)
     clipped = signatures.events["clipped"]
     named.loc[clipped, ["label", "confidence", "likeliest", "note"]] = [
@@ -129,17 +147,20 @@ def name_rows(
     model: Model, rows: pd.DataFrame, min_confidence: float | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The answers, and each class's chance."""
-    card, method = model.card, method_named(model.card.method)
-    fitted = Fitted(card.settings, model.arrays, model.graph)
-    values = _as_in_training(features.select(rows, card.inputs["columns"]), rows, card)
-    with np.errstate(invalid="ignore", over="ignore"):
-        inputs = method.inputs(values)
-    whole = (np.abs(inputs) < 1e30).all(axis=1)
+    card, fitted = model.card, Fitted(model.card.settings, model.arrays, model.graph)
     chances, strange = np.full((len(rows), len(card.classes)), np.nan), np.zeros(len(rows), bool)
-    if whole.any():
-        scores = card.settings["sharpness"] * method.score(fitted, inputs[whole])
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        chances[whole] = odds / odds.sum(axis=1, keepdims=True)
+    if card.method in NETWORKS:
+        seen, whole = waveforms_of(rows), np.ones(len(rows), bool)
+        scores = network_scores(fitted, seen) if len(rows) else None
+    else:
+        method = method_named(card.method)
+        values = _as_in_training(features.select(rows, card.inputs["columns"]), rows, card)
+        with np.errstate(invalid="ignore", over="ignore"):
+            inputs = method.inputs(values)
+        whole = (np.abs(inputs) < 1e30).all(axis=1)
+        scores = method.score(fitted, inputs[whole]) if whole.any() else None
+    if scores is not None:
+        chances[whole] = chances_of(scores, card.settings["sharpness"])
     doubts = {"a feature is missing": ~whole}
     if "most_distance" in card.settings and min_confidence != 0:
         distance = nearest_distance(project(fitted, inputs[whole]), model.arrays["basis"])

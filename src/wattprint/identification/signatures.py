@@ -15,7 +15,6 @@ from wattprint.switching.cusum import Criteria, Steps
 from wattprint.switching.events import check_thresholds, steps_within
 from wattprint.switching.pairing import pair_runs
 
-WAVE_POINTS = 256
 _HOLD_S, _LEAST_W, _UNREST = 1.0, 2.0, 2.5
 # A state is measured over its cycles between these times after it settles, past any inrush.
 _STATE_S = (0.5, 1.0)
@@ -30,7 +29,8 @@ class Signatures:
 
     ``events`` has ``time_s``, ``event``, ``delta_w``, ``delta_var``, ``run`` and ``clipped``.
     ``voltage`` and ``current`` are (events, harmonics) complex peak values against the voltage's
-    phase, with the current turned so that its power is positive.
+    phase, with the current turned so that its power is positive. ``steps`` and ``states`` give
+    each switching's place in ``trace``, and the cycles that were measured before and after it.
     """
 
     capture: Capture
@@ -39,6 +39,8 @@ class Signatures:
     voltage: np.ndarray
     current: np.ndarray
     assumptions: list[str]
+    steps: Steps
+    states: list[tuple[slice, slice]]
 
     def features(self) -> pd.DataFrame:
         """A row an event, with the columns of a feature table. See ``docs/identify.md``."""
@@ -117,9 +119,8 @@ def find_signatures(
         }
     )
     assumptions = [*capture.assumptions, *_blind_spots(capture, trace, steps, least_w)]
-    return Signatures(
-        capture, trace, events, voltage, current * np.sign(change.real)[:, None], assumptions
-    )
+    current = current * np.sign(change.real)[:, None]
+    return Signatures(capture, trace, events, voltage, current, assumptions, steps, windows)
 
 
 def _blind_spots(capture: Capture, trace: Trace, steps: Steps, least_w: float) -> Iterator[str]:
@@ -131,8 +132,8 @@ def _blind_spots(capture: Capture, trace: Trace, steps: Steps, least_w: float) -
         yield f"Power changes by {swing_w:.0f} W too briefly for an event; lower --min-hold."
 
 
-def wave_of(harmonics: np.ndarray) -> np.ndarray:
-    return np.fft.irfft(harmonics, WAVE_POINTS) * (WAVE_POINTS / 2)
+def wave_of(harmonics: np.ndarray, points: int = 256) -> np.ndarray:
+    return np.fft.irfft(harmonics, points) * (points / 2)
 
 
 def _power(voltage: np.ndarray, current: np.ndarray) -> np.ndarray:

@@ -5,23 +5,24 @@ import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import confusion, folds_of, overall_scores
+from wattprint.evaluation.calibration import fit_sharpness
+from wattprint.evaluation.labels import classes_of, confusion, folds_of, overall_scores
+from wattprint.extras import needing_extra
 from wattprint.identification import features, trainers
-from wattprint.identification.examples import Examples, clean, row_marks
-from wattprint.identification.methods import AUTO, METHODS, method_named
+from wattprint.identification.examples import Examples, clean, row_marks, waveforms_of
+from wattprint.identification.methods import AUTO, METHODS, NETWORKS, method_named
 from wattprint.identification.naming import JOB
-from wattprint.modelfile import Card, Model
+from wattprint.identification.network_options import NetworkOptions
+from wattprint.modelfile import Card, Model, ModelLike, load_model
 
 _FOLDS = 5
 _CLEAR_WIN = 0.02
-_MOST_CLASSES = 500
 _MOST_VALIDATED_ROWS = 60_000
 _MOST_MARKS = 500
 
@@ -44,16 +45,7 @@ class Trial:
         return {name: round(scores[name], 4) for name in ("accuracy", "macro_f1")}
 
     def sharpness(self) -> float:
-        """The factor on the scores at which their softmax best predicts being right."""
-        scores, classes = self.scores[self.tested], self.classes[self.tested]
-        # A spotless trial on a few rows is no ground for certainty.
-        doubt = 1 / (len(classes) + 2)
-
-        def loss(log_factor: float) -> float:
-            logs = log_softmax(np.exp(log_factor) * scores, axis=1)
-            return -((1 - doubt) * logs[np.arange(len(logs)), classes].mean() + doubt * logs.mean())
-
-        return float(np.exp(minimize_scalar(loss, bounds=(-3, 5)).x))
+        return fit_sharpness(self.scores[self.tested], self.classes[self.tested])
 
 
 def train_identifier(
@@ -64,27 +56,37 @@ def train_identifier(
     method: str = AUTO,
     columns: Sequence[str] | None = None,
     rated_w: float | None = None,
+    start_from: ModelLike | None = None,
     minutes: float | None = None,
     seed: int = 0,
+    progress: bool = False,
+    **network_options: Any,
 ) -> Model:
-    """Train on labelled rows of features, as from :func:`wattprint.read_examples`.
+    """Train on labelled rows, as from :func:`wattprint.read_examples`.
 
     Parameters
     ----------
     group
-        A column, such as the house or session, whose values cross-validation keeps whole.
+        A column, such as the house or session, whose values validation keeps whole.
     method
-        ``"kelm"``, ``"trees"``, ``"fpca-kelm"``, or ``"auto"`` for the one that cross-validates
-        best by macro-F1.
+        ``"kelm"``, ``"trees"``, ``"fpca-kelm"``, or ``"auto"`` for the one of these that
+        cross-validates best by macro-F1. The networks ``"fusion"``, ``"vi-cnn"`` and
+        ``"vi-alexnet"`` need rows from captures, and PyTorch.
     columns
         The feature columns; by default the electrical quantities.
     rated_w
         Leave out rows above this power. ``"fpca-kelm"`` applies all the paper's cleaning.
+    start_from
+        A network that keeps its towers and labels, and gains these rows' labels.
     minutes
-        With ``"auto"``, no further method is tried once half of this time has passed.
+        The most that a network trains for. ``"auto"`` tries no further method after half of it.
+    network_options
+        ``steps``, ``learning_rate``, ``image``, ``resolution``, ``backbone``, ``weights``,
+        ``without``, ``priors`` and ``marks``, as in ``docs/identify.md``.
     """
-    candidates = list(METHODS) if method == AUTO else [method]
-    method_named(candidates[0])
+    options = NetworkOptions(**network_options)
+    start = None if start_from is None else load_model(start_from, job=JOB)
+    method = _check_request(method, start, options, columns, minutes)
     if method == "fpca-kelm" or rated_w:
         count, rows = len(rows), clean(rows, rated_w=rated_w)
         if len(rows) < count:
@@ -92,52 +94,116 @@ def train_identifier(
                 f"Cleaning left out {count - len(rows):,} rows for their power or voltage.",
                 stacklevel=2,
             )
-    examples = Examples.of(rows, label, group, columns)
-    names, classes = _classes_of(examples.labels)
+    # A network takes no columns; these serve to recognise its training rows by, at any rate.
+    marked = ["s_va", "p_w", "q_var"] if method in NETWORKS and len(waveforms_of(rows)) else columns
+    examples = Examples.of(rows, label, group, marked)
+    names, classes = classes_of(examples.labels, "example", start.card.classes if start else ())
     values = features.select(examples.rows, examples.columns)
     groups = _usable_groups(classes, examples.groups)
+    seconds, scores = 60 * (minutes or math.inf), {}
 
-    sample = slice(None, None, len(classes) // _MOST_VALIDATED_ROWS + 1)
-    sampled_groups = None if groups is None else groups[sample]
-    folds = folds_of(classes[sample], sampled_groups, _FOLDS)
-    sampled = {name: column[sample] for name, column in values.items()}
-    trials, deadline = [], time.monotonic() + 60 * (minutes or math.inf) / 2
-    for name in candidates:
-        trials.append(cross_validate(name, sampled, classes[sample], sampled_groups, folds, seed))
-        if time.monotonic() > deadline:
-            break
-    # Cross-validation is noisy, so a later method must win clearly over the first.
-    top = max(trial.overall()["macro_f1"] for trial in trials)
-    best = next(trial for trial in trials if trial.overall()["macro_f1"] >= top - _CLEAR_WIN)
+    if method in NETWORKS:
+        seen, options = waveforms_of(examples.rows), options.settled(method, start)
+        held_out, by_group = _one_fold(classes, groups)
+        with needing_extra("Training a network"):
+            from wattprint.identification.network_training import Lesson, train_network
 
-    chosen = METHODS[best.method]
-    _, pack = getattr(trainers, chosen.trainer)(chosen.inputs(values), classes, groups, seed)
-    fitted = pack()
-    split = (
-        f"whole values of {group!r}"
-        if groups is not None
-        else "blocks of rows, which may flatter it"
-    )
+            lesson = Lesson(method, options, names, seen, classes, start, seed, progress)
+            learner, tested, candidates = train_network(lesson, held_out, seconds)
+        best, fitted = Trial(method, tested, classes[held_out]), learner.pack(lesson)
+        trials, scores = [best], {"candidates": candidates} if candidates else {}
+        protocol = f"Scored on {held_out.sum():,} training rows before it learnt from them"
+    else:
+        trials = _try_methods(method, values, classes, groups, seconds, seed)
+        # Cross-validation is noisy, so a later method must win clearly over the first.
+        top = max(trial.overall()["macro_f1"] for trial in trials)
+        best = next(trial for trial in trials if trial.overall()["macro_f1"] >= top - _CLEAR_WIN)
+        chosen = METHODS[best.method]
+        fitted = getattr(trainers, chosen.trainer)(chosen.inputs(values), classes, groups, seed)[
+            1
+        ]()
+        protocol, by_group = "Cross-validated on the training data", groups is not None
+
+    split = f"whole values of {group!r}" if by_group else "blocks of rows, which may flatter it"
+    record = {
+        "name": rows.attrs.get("source", "table"),
+        "rows": len(classes),
+        "row_marks": row_marks(values)[:_MOST_MARKS],
+    }
     card = Card(
         JOB,
         best.method,
         names,
         inputs={"columns": examples.columns},
         settings={**fitted.settings, "sharpness": best.sharpness(), "seed": seed},
-        training_data=[
-            {
-                "name": rows.attrs.get("source", "table"),
-                "rows": len(classes),
-                "row_marks": row_marks(values)[:_MOST_MARKS],
-            }
-        ],
+        training_data=[*(start.card.training_data if start else []), record],
         scores={
-            "protocol": f"Cross-validated on the training data, split by {split}.",
+            "protocol": f"{protocol}, split by {split}.",
             **best.overall(),
             "methods": {trial.method: trial.overall() for trial in trials},
+            **scores,
         },
     )
     return Model(card, fitted.arrays, fitted.graph)
+
+
+def _check_request(
+    method: str,
+    start: Model | None,
+    options: NetworkOptions,
+    columns: Sequence[str] | None,
+    minutes: float | None,
+) -> str:
+    """The method that is meant, once the options are known to suit it."""
+    if minutes is not None and not minutes > 0:
+        raise WattprintError(f"--minutes cannot be {minutes}; give a number above zero.")
+    if start and start.card.method not in NETWORKS:
+        raise WattprintError(
+            f"--from needs a network, and this is a {start.card.method} model; train it afresh on "
+            "the old and new examples together."
+        )
+    if start and method not in (AUTO, start.card.method):
+        raise WattprintError(f"--from is a {start.card.method} model; drop --method {method}.")
+    method = start.card.method if start else method
+    if method in NETWORKS and columns:
+        raise WattprintError(f"{method} learns from waveforms, not columns; drop --feature.")
+    if method not in (AUTO, *NETWORKS):
+        method_named(method)
+    if method not in NETWORKS and (given := options.given()):
+        raise WattprintError(
+            f"--{given[0].replace('_', '-')} is for a network; give --method {', '.join(NETWORKS)}."
+        )
+    return method
+
+
+def _one_fold(classes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, bool]:
+    """Rows to hold out while leaving every class some, and whether they are of whole groups."""
+    if groups is not None:
+        folds = folds_of(classes, groups, _FOLDS)
+        options = [(folds == f) & np.isin(classes, classes[folds != f]) for f in np.unique(folds)]
+        held_out = max(options, key=lambda rows: (len(set(classes[rows])), -rows.sum()))
+        if held_out.any():
+            return held_out, True
+    return folds_of(classes, None, _FOLDS) == 0, False
+
+
+def _try_methods(
+    method: str,
+    values: dict[str, np.ndarray],
+    classes: np.ndarray,
+    groups: np.ndarray | None,
+    seconds: float,
+    seed: int,
+) -> list[Trial]:
+    sample = slice(None, None, len(classes) // _MOST_VALIDATED_ROWS + 1)
+    classes, groups = classes[sample], None if groups is None else groups[sample]
+    sampled = {name: column[sample] for name, column in values.items()}
+    folds, trials, deadline = folds_of(classes, groups, _FOLDS), [], time.monotonic() + seconds / 2
+    for name in METHODS if method == AUTO else [method]:
+        trials.append(cross_validate(name, sampled, classes, groups, folds, seed))
+        if time.monotonic() > deadline:
+            break
+    return trials
 
 
 def cross_validate(
@@ -161,20 +227,6 @@ def cross_validate(
             scores[unseen] = 0
             scores[np.ix_(unseen, known)] = score(inputs[unseen])
     return Trial(name, scores, classes)
-
-
-def _classes_of(labels: np.ndarray) -> tuple[list[str], np.ndarray]:
-    names, classes, counts = np.unique(labels, return_inverse=True, return_counts=True)
-    if not 2 <= len(names) <= _MOST_CLASSES:
-        raise WattprintError(
-            f"The examples have {len(names)} labels; give 2 to {_MOST_CLASSES}, or check --label."
-        )
-    if counts.min() < 2:
-        raise WattprintError(
-            f"The label {str(names[counts.argmin()])!r} has one example, "
-            "too few to learn and check; add more or remove it."
-        )
-    return names.tolist(), classes
 
 
 def _usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:

@@ -58,7 +58,7 @@ def write_label_evaluation(evaluation: LabelEvaluation, folder: Path) -> None:
         "classes": by_class,
         "warnings": evaluation.warnings,
     }
-    page = render("confusion.html", summary=summary, counts=counts, data={})
+    page = render("confusion.html", summary=summary, counts=counts, data={}, charts=False)
     contents = (as_csv(counts.reset_index(allow_duplicates=True)), page.encode())
     write_folder(folder, dict(zip(LABEL_EVALUATION_FILES, contents, strict=True)), summary)
 

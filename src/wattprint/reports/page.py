@@ -22,8 +22,10 @@ _WATTS_A_COUNT = 2
 _NOT_MEASURED = 0xFFFF
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(version=__version__, **values)
+def render(template: str, *, charts: bool = True, **values: Any) -> str:
+    return (
+        _environment().get_template(template).render(version=__version__, charts=charts, **values)
+    )
 
 
 def title_of(name: str) -> str:

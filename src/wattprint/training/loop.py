@@ -13,12 +13,11 @@ from torch import Tensor, nn
 
 from wattprint.errors import WattprintError
 from wattprint.training.checkpoint import Checkpoint, Position
-from wattprint.training.optimisers import build_optimisers
+from wattprint.training.optimisers import Optimiser, build_optimisers
 
 Batch = Sequence[np.ndarray]
 
-_CHECKS = 20
-_PATIENCE_CHECKS = 8
+_EPOCHS = 20
 # A little validation data is noisy, so later weights win unless they are clearly worse.
 _TOLERANCE = 1.05
 _SAVE_EVERY_S = 20
@@ -29,13 +28,15 @@ _WARM_UP_STEPS = 40
 class Plan:
     """A run ends after ``steps`` or ``seconds``, whichever is first, its rate falling to zero.
 
+    An epoch is a twentieth of the run, and ``patience`` of them may pass without gain.
     Only a run bounded by steps alone is repeatable to the last bit.
     """
 
     steps: int
     seconds: float = math.inf
     learning_rate: float = 1e-3
-    orthogonal: bool = False
+    optimiser: Optimiser = "adamw"
+    patience: int = 8
     seed: int = 0
 
 
@@ -47,6 +48,7 @@ def fit(
     *,
     validation: Sequence[Batch] = (),
     checkpoint: Checkpoint | None = None,
+    before_epoch: Callable[[], None] = lambda: None,
     progress: bool = False,
 ) -> Position:
     """Train ``network`` in place, on CUDA where there is one, and leave it on the CPU.
@@ -56,7 +58,7 @@ def fit(
     """
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimisers = build_optimisers(network, plan.learning_rate, orthogonal=plan.orthogonal)
+    optimisers = build_optimisers(network, plan.learning_rate, plan.optimiser)
     best: dict[str, Tensor] = {}
     position = checkpoint.restore(network, best, optimisers) if checkpoint else Position()
     half_precision = _has_fast_bfloat16(device)
@@ -74,12 +76,14 @@ def fit(
         position.history.append([position.step, position.seconds, held_out])
 
     started = time.monotonic() - position.seconds
-    saved = time.monotonic()
+    saved, epoch = time.monotonic(), -1
     with Progress(console=Console(stderr=True), disable=not progress) as bar:
         task = bar.add_task(
             f"Resuming at step {position.step}" if position.step else "Training", total=1
         )
-        while position.done < 1 and not _stalled(position):
+        while position.done < 1 and not _stalled(position, plan.patience):
+            if epoch < (epoch := int(position.done * _EPOCHS)):
+                before_epoch()
             if validation and _check_is_due(position, len(validation)):
                 check()
             # Seeding each step by its number makes a resumed run equal an unbroken one.
@@ -97,6 +101,7 @@ def fit(
                 saved = time.monotonic()
         bar.update(task, completed=1)
     if validation:
+        before_epoch()
         check()
         network.load_state_dict(best)
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
@@ -128,14 +133,12 @@ def _check_is_due(position: Position, batches: int) -> bool:
     if not position.history:
         return True
     apart = position.step - position.history[-1][0] >= 4 * batches
-    return apart and position.done * _CHECKS >= len(position.history)
+    return apart and position.done * _EPOCHS >= len(position.history)
 
 
-def _stalled(position: Position) -> bool:
+def _stalled(position: Position, patience: int) -> bool:
     losses = [row[2] for row in position.history]
-    return len(losses) > _PATIENCE_CHECKS and min(losses[-_PATIENCE_CHECKS:]) > _TOLERANCE * min(
-        losses
-    )
+    return len(losses) > patience and min(losses[-patience:]) > _TOLERANCE * min(losses)
 
 
 def _has_fast_bfloat16(device: torch.device) -> bool:

@@ -1,19 +1,25 @@
 """Optimisers for the training loop."""
 
+from typing import Literal
+
 import torch
 from torch import nn
 
+Optimiser = Literal["adamw", "muon", "rmsprop"]
+
 
 def build_optimisers(
-    network: nn.Module, learning_rate: float, *, orthogonal: bool
+    network: nn.Module, learning_rate: float, kind: Optimiser
 ) -> list[torch.optim.Optimizer]:
-    """AdamW for everything or, if ``orthogonal``, Muon for the wide convolutions.
+    """One optimiser for all weights, or Muon for the wide convolutions and AdamW for the rest.
 
     Muon moves a weight matrix equally in all directions, which gets a convolutional network
     further in the few thousand steps that a CPU allows.
     """
+    if kind == "rmsprop":
+        return [torch.optim.RMSprop(network.parameters(), learning_rate, eps=1e-6, foreach=True)]
     kernels = [
-        p for p in network.parameters() if orthogonal and p.ndim == 4 and min(p.shape[:2]) >= 32
+        p for p in network.parameters() if kind == "muon" and p.ndim == 4 and min(p.shape[:2]) >= 32
     ]
     others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
     optimisers: list[torch.optim.Optimizer] = [

@@ -13,6 +13,7 @@ from wattprint.disaggregation.learning.task import Task, pooled_slots
 from wattprint.training.checkpoint import Checkpoint
 from wattprint.training.export import restore_weights, round_weights
 from wattprint.training.loop import Batch, Plan, fit
+from wattprint.training.optimisers import Optimiser
 
 _USUAL_STEPS = 4000
 
@@ -34,7 +35,7 @@ def fit_network(
     validation: Sequence[Batch],
     *,
     learning_rate: float,
-    orthogonal: bool = False,
+    optimiser: Optimiser = "adamw",
 ) -> tuple[Any, int]:
     """The trained network, which ``build`` makes and which has a ``loss``, and its steps."""
     torch.manual_seed(task.seed)
@@ -42,7 +43,7 @@ def fit_network(
     if task.start is not None and task.start.graph is not None:
         restore_weights(network, task.start.graph)
     steps = task.steps or (_USUAL_STEPS if math.isinf(task.seconds) else sys.maxsize)
-    plan = Plan(steps, task.seconds, task.learning_rate or learning_rate, orthogonal, task.seed)
+    plan = Plan(steps, task.seconds, task.learning_rate or learning_rate, optimiser, seed=task.seed)
     checkpoint = None
     if task.checkpoint:
         checkpoint = Checkpoint(task.checkpoint, _fingerprint(task, plan))

@@ -49,7 +49,7 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
         lambda rng: mixer.batch(rng, _WINDOWS_A_BATCH),
         validation,
         learning_rate=_learning_rate(task),
-        orthogonal=True,
+        optimiser="muon",
     )
     example = torch.zeros(1, channel_count(len(scale_w)), 4 * ALIGN_SLOTS)
     graph = export_graph(trained, example, {2: ALIGN_SLOTS})

@@ -1,0 +1,39 @@
+"""``wattprint explain``."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import wattprint
+from wattprint.cli import options
+from wattprint.cli.terminal import say
+
+
+def explain(
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="A capture, a list of captures or a PLAID folder."),
+    ],
+    out: options.Folder,
+    model: Annotated[str, Option(metavar="FILE", help="An identifier that is a network.")],
+    samples: Annotated[int, Option(help="How many events to explain.")] = 24,
+    seed: options.Seed = 0,
+    voltage_scale: options.VoltageScale = None,
+    current_scale: options.CurrentScale = None,
+    rate: options.Rate = None,
+    voltage_channel: options.VoltageChannel = None,
+    current_channel: options.CurrentChannel = None,
+) -> None:
+    """Show what a network looked at to name each event, for you to judge."""
+    from wattprint.identification.examples import read_recordings
+    from wattprint.reports.explanation_page import EXPLANATION_FILES, write_explanations
+    from wattprint.reports.folder import check_folder
+
+    check_folder(out, EXPLANATION_FILES)
+    reading = options.for_captures(
+        voltage_scale, current_scale, rate, voltage_channel, current_channel
+    )
+    found = wattprint.explain(read_recordings(files, reading), model, samples=samples, seed=seed)
+    write_explanations(found, out)
+    say(f"Explained {len(found.events):,} events. Report: {out / 'report.html'}")

@@ -1,0 +1,1 @@
+"""The PyTorch modules of the identifiers, imported only to train and to explain."""
