@@ -123,7 +123,7 @@ def _untrained_resnet() -> Path:
 
 
 def images(*chosen: str) -> None:
-    """The image networks and their rivals, likewise. Words pick the rows that contain one."""
+    """The image networks and their rivals, likewise. Any further words name the rows to run."""
     resnet = partial(product, "vi-alexnet", backbone="resnet18.a1_in1k", resolution=64, steps=150)
     trainers = {
         "vi-alexnet": product("vi-alexnet"),
@@ -133,11 +133,15 @@ def images(*chosen: str) -> None:
         "ResNet-18 from ImageNet": resnet(),
         "ResNet-18 from nothing": resnet(weights=_untrained_resnet()),
         "vi-cnn": product("vi-cnn"),
+        "vi-cnn, short": product("vi-cnn", steps=400),
         **{
-            f"vi-cnn, {image}": product("vi-cnn", image=image)
+            f"vi-cnn, short, {image}": product("vi-cnn", steps=400, image=image)
             for image in ("grey", "continuous", "power")
         },
-        **{f"vi-cnn, {size} cells": product("vi-cnn", resolution=size) for size in (16, 64)},
+        **{
+            f"vi-cnn, short, {size} cells": product("vi-cnn", steps=400, resolution=size)
+            for size in (16, 64)
+        },
         "k-NN": classical(KNeighborsClassifier(3)),
         "naive Bayes": classical(GaussianNB(var_smoothing=0.01)),
         "logistic regression": classical(LogisticRegression(max_iter=500)),

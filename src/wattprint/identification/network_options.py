@@ -14,10 +14,11 @@ PARTS = ("image", "long-term", "attention", "metric", "enhancement")
 # Each method's image, its resolution and the steps that it trains for.
 _DEFAULTS = {
     "fusion": ("power", 32, 600),
-    "vi-cnn": ("colour", 32, 400),
+    "vi-cnn": ("colour", 32, 1000),
     "vi-alexnet": ("colour", 128, 300),
 }
 _NEW_TYPE_STEPS = 400
+_FEW_ROWS, _MOST_TIMES = 500, 5
 _ONLY_FOR = {
     **dict.fromkeys(("without", "priors", "marks"), "fusion"),
     **dict.fromkeys(("backbone", "weights"), "vi-alexnet"),
@@ -41,7 +42,9 @@ class NetworkOptions:
     def given(self) -> list[str]:
         return [one.name for one in fields(self) if getattr(self, one.name) not in (None, [], ())]
 
-    def settled(self, method: str, start: Model | None) -> "NetworkOptions":
+    def settled(
+        self, method: str, start: Model | None, rows: int, *, timed: bool
+    ) -> "NetworkOptions":
         """These options checked, with defaults or the starting model's in the place of the rest."""
         for name in self.given():
             option = f"--{name.replace('_', '-')}"
@@ -55,12 +58,14 @@ class NetworkOptions:
                 raise WattprintError(
                     f"{option} cannot be {getattr(self, name)}; give a number above zero."
                 )
+        # More rows need more steps, and a user who names a time would have it used.
+        times = _MOST_TIMES if timed else min(max(rows / _FEW_ROWS, 1), _MOST_TIMES)
         if start:
             kept = {
                 name: start.card.settings[name]
                 for name in ("image", "resolution", "backbone", "without")
             }
-            return replace(self, steps=self.steps or _NEW_TYPE_STEPS, **kept)
+            return replace(self, steps=self.steps or round(times * _NEW_TYPE_STEPS), **kept)
 
         image, resolution, steps = _DEFAULTS[method]
         without = [self.without] if isinstance(self.without, str) else list(self.without or ())
@@ -84,6 +89,6 @@ class NetworkOptions:
             self,
             image=self.image or image,
             resolution=self.resolution or resolution,
-            steps=self.steps or steps,
+            steps=self.steps or round(times * steps),
             without=without,
         )

@@ -103,7 +103,10 @@ def train_identifier(
     seconds, scores = 60 * (minutes or math.inf), {}
 
     if method in NETWORKS:
-        seen, options = waveforms_of(examples.rows), options.settled(method, start)
+        seen, options = (
+            waveforms_of(examples.rows),
+            options.settled(method, start, len(classes), timed=bool(minutes)),
+        )
         held_out, by_group = _one_fold(classes, groups)
         with needing_extra("Training a network"):
             from wattprint.identification.network_training import Lesson, train_network
