@@ -17,7 +17,7 @@ from benchmarks.common import best_seconds, main, print_table, run_process
 from benchmarks.waveform_sets import RECORDINGS, SCALES, laid_over
 from recipes import plaid_identifier
 from recipes.shared_data import DATA
-from wattprint.identification.evaluation import LabelEvaluation
+from wattprint.evaluation.labels import LabelEvaluation
 from wattprint.identification.signatures import find_signatures
 from wattprint.recordings.timeline import epoch_seconds
 

@@ -9,9 +9,9 @@ from recipes.shared_data import DATA
 from wattprint import Model, train_identifier
 from wattprint.estimators.kernels import nearest_distance
 from wattprint.identification import features
-from wattprint.identification.methods import METHODS, Fitted, project
+from wattprint.identification.methods import METHODS, project
 from wattprint.identification.naming import SHIPPED_NAME
-from wattprint.modelfile import SHIPPED
+from wattprint.modelfile import SHIPPED, Fitted
 from wattprint.recordings.captures.plaid import INSTRUMENT
 
 # Currents enter only as ratios, so nothing here depends on the supply's voltage.
@@ -35,7 +35,7 @@ def read_plaid() -> pd.DataFrame:
 
 def build(rows: pd.DataFrame) -> Model:
     model = train_identifier(rows, group="house", method="kelm", columns=COLUMNS)
-    fitted = Fitted(model.card.settings, model.arrays)
+    fitted = Fitted.of(model)
     points = project(fitted, METHODS["kelm"].inputs(features.select(rows, COLUMNS)))
     houses = [(rows["house"] == house).to_numpy() for house in rows["house"].unique()]
     distances = np.concatenate([nearest_distance(points[own], points[~own]) for own in houses])

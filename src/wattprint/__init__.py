@@ -3,7 +3,16 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from wattprint.extras import needing_extra
+
 if TYPE_CHECKING:
+    from wattprint.curves.classification import classify as classify
+    from wattprint.curves.clustering import cluster_curves as cluster_curves
+    from wattprint.curves.evaluation import evaluate_classifier as evaluate_classifier
+    from wattprint.curves.networks.samplers import GANSampler as GANSampler
+    from wattprint.curves.networks.samplers import VAESampler as VAESampler
+    from wattprint.curves.recurrence import recurrence_plots as recurrence_plots
+    from wattprint.curves.train import train_classifier as train_classifier
     from wattprint.disaggregation.breakdown import Breakdown as Breakdown
     from wattprint.disaggregation.breakdown import disaggregate as disaggregate
     from wattprint.disaggregation.evaluation import Evaluation as Evaluation
@@ -29,6 +38,7 @@ if TYPE_CHECKING:
     from wattprint.modelfile import load_model as load_model
     from wattprint.recordings.captures.capture import Capture as Capture
     from wattprint.recordings.captures.capture import read_capture as read_capture
+    from wattprint.recordings.curves.reading import read_curves as read_curves
     from wattprint.recordings.homes import read_homes as read_homes
     from wattprint.recordings.meter import read_meter as read_meter
     from wattprint.reports.evaluation_page import write_evaluation as write_evaluation
@@ -44,14 +54,19 @@ _MODULES = {
     "Capture": "recordings.captures.capture",
     "Evaluation": "disaggregation.evaluation",
     "FisherPCA": "estimators.fisher_pca",
+    "GANSampler": "curves.networks.samplers",
     "GeneticKernelELM": "estimators.genetic",
     "HomeProfile": "disaggregation.profile",
     "KernelELM": "estimators.kernel_elm",
     "Model": "modelfile",
+    "VAESampler": "curves.networks.samplers",
     "WattprintError": "errors",
+    "classify": "curves.classification",
+    "cluster_curves": "curves.clustering",
     "detect_events": "identification.naming",
     "disaggregate": "disaggregation.breakdown",
     "evaluate": "disaggregation.evaluation",
+    "evaluate_classifier": "curves.evaluation",
     "evaluate_identifier": "identification.evaluation",
     "explain": "identification.explanations",
     "identify": "identification.naming",
@@ -61,25 +76,30 @@ _MODULES = {
     "measure_cycles": "identification.cycles",
     "rasterise": "identification.images",
     "read_capture": "recordings.captures.capture",
+    "read_curves": "recordings.curves.reading",
     "read_examples": "identification.examples",
     "read_homes": "recordings.homes",
     "read_meter": "recordings.meter",
+    "recurrence_plots": "curves.recurrence",
     "simulate_capture": "simulation.captures",
     "simulate_home": "simulation.home",
     "summarise": "disaggregation.summary",
+    "train_classifier": "curves.train",
     "train_disaggregator": "disaggregation.learning.train",
     "train_identifier": "identification.train",
     "write_evaluation": "reports.evaluation_page",
     "write_results": "reports.results",
 }
-__all__ = list(_MODULES)
+# A star import must work without PyTorch.
+__all__ = [name for name, module in _MODULES.items() if ".networks." not in module]
 
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+    with needing_extra(name):
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_MODULES)

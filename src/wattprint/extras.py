@@ -7,7 +7,15 @@ from wattprint.errors import WattprintError
 
 _EXTRAS = {
     **dict.fromkeys(
-        ("torch", "onnx", "onnxscript", "pytorch_metric_learning", "imblearn", "safetensors"),
+        (
+            "torch",
+            "onnx",
+            "onnxscript",
+            "pytorch_metric_learning",
+            "imblearn",
+            "safetensors",
+            "xgboost",
+        ),
         "train",
     ),
     **dict.fromkeys(("timm", "torchvision"), "timm"),

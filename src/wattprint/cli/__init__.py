@@ -8,12 +8,14 @@ import typer
 
 from wattprint import __version__
 from wattprint.cli import (
+    classify,
     demo,
     disaggregate,
     evaluate,
     events,
     explain,
     identify,
+    train_classifier,
     train_disaggregator,
     train_identifier,
 )
@@ -31,10 +33,13 @@ app.command()(demo.demo)
 app.command()(events.events)
 app.command()(identify.identify)
 app.command()(explain.explain)
+app.command()(classify.classify)
+app.command()(classify.cluster)
 app.command()(evaluate.evaluate)
 train = typer.Typer(no_args_is_help=True, help="Train a model on your own data.")
 train.command()(train_disaggregator.disaggregator)
 train.command()(train_identifier.identifier)
+train.command()(train_classifier.classifier)
 app.add_typer(train, name="train")
 
 

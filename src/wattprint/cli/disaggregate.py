@@ -21,7 +21,7 @@ def disaggregate(
     tz: options.Zone = None,
     unit: options.Unit = None,
     column: options.Column = None,
-    stamp: options.Stamp = "start",
+    stamp: options.Stamp = None,
     date_order: options.DateOrder = None,
 ) -> None:
     """Split a meter's power into appliances."""

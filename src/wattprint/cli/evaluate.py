@@ -1,7 +1,7 @@
 """``wattprint evaluate``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -12,7 +12,7 @@ from wattprint.errors import WattprintError
 
 if TYPE_CHECKING:
     from wattprint.disaggregation.evaluation import Evaluation
-    from wattprint.identification.evaluation import LabelEvaluation
+    from wattprint.evaluation.labels import LabelEvaluation
 
 
 def evaluate(
@@ -49,7 +49,7 @@ def evaluate(
     tz: options.Zone = None,
     unit: options.Unit = None,
     column: options.Column = None,
-    stamp: options.Stamp = "start",
+    stamp: options.Stamp = None,
     date_order: options.DateOrder = None,
     voltage_scale: options.VoltageScale = None,
     current_scale: options.CurrentScale = None,
@@ -57,17 +57,22 @@ def evaluate(
     voltage_channel: options.VoltageChannel = None,
     current_channel: options.CurrentChannel = None,
 ) -> None:
-    """Score disaggregators on sub-metered homes, or an identifier on labelled examples."""
+    """Score disaggregators on sub-metered homes, or another model on labelled examples."""
     from wattprint.disaggregation.appliances import belongs_to
     from wattprint.reports.evaluation_page import EVALUATION_FILES
     from wattprint.reports.folder import check_folder
-    from wattprint.reports.identification_page import LABEL_EVALUATION_FILES
+    from wattprint.reports.identification_page import LABEL_EVALUATION_FILES, write_label_evaluation
 
     if models and methods:
         raise WattprintError(
             "--model scores trained models and --leave-one-out trains its own; give one of them."
         )
     cards = [wattprint.load_model(model).card for model in models or []]
+    if any(card.job == "classify" for card in cards):
+        reading = {"column": column, "tz": tz, "stamp": stamp, "date_order": date_order}
+        return _evaluate_classifier(
+            data, models or [], out, label or "label", group, min_confidence, reading
+        )
     identifies = bool(label or group) or any(card.job == "identify" for card in cards)
     if out:
         check_folder(out, LABEL_EVALUATION_FILES if identifies else EVALUATION_FILES)
@@ -100,7 +105,9 @@ def evaluate(
             scored = wattprint.evaluate_identifier(
                 rows, *models or [], label=label, min_confidence=min_confidence
             )
-        _report_labels(scored, out)
+        if out:
+            write_label_evaluation(scored, out)
+        _show_labels(scored)
     else:
         cards = cards or ([] if methods else [wattprint.load_model().card])
         wanted = appliances or [name for card in cards for name in card.classes]
@@ -125,6 +132,41 @@ def evaluate(
         _report_power(compared, out)
     if out:
         say(f"Report: {out / 'report.html'}")
+    return None
+
+
+def _evaluate_classifier(
+    data: list[Path],
+    models: list[str],
+    out: Path | None,
+    label: str,
+    group: str | None,
+    min_confidence: float | None,
+    reading: dict[str, Any],
+) -> None:
+    from wattprint.curves.days import split_curves
+    from wattprint.curves.train import labels_of
+    from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
+    from wattprint.reports.folder import check_folder
+
+    if len(models) > 1:
+        raise WattprintError("Give one classifier at a time with --model.")
+    if out:
+        check_folder(out, CURVE_FILES)
+    curves = wattprint.read_curves(data, label=label, group=group, **reading)
+    scored = wattprint.evaluate_classifier(
+        curves, models[0], label=label, group=group, min_confidence=min_confidence
+    )
+    _show_labels(scored)
+    if out:
+        about, days = split_curves(curves)
+        page = {
+            "title": "Classification scores",
+            "source": curves.attrs["source"],
+            "notes": curves.attrs["assumptions"],
+        }
+        write_curves_report(out, days.values, labels_of(about, label, {}), page, evaluation=scored)
+        say(f"Report: {out / 'report.html'}")
 
 
 def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
@@ -140,11 +182,7 @@ def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
     show_table(["Appliance", "Model", *SCORE_NAMES.values()], rows, names=2)
 
 
-def _report_labels(evaluation: "LabelEvaluation", out: Path | None) -> None:
-    from wattprint.reports.identification_page import write_label_evaluation
-
-    if out:
-        write_label_evaluation(evaluation, out)
+def _show_labels(evaluation: "LabelEvaluation") -> None:
     counts, by_class = evaluation.confusion, evaluation.by_class
     # Answers are numbered like the rows, since whole names would not fit side by side.
     headings = [

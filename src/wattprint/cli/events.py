@@ -20,7 +20,7 @@ def events(
     tz: options.Zone = None,
     unit: options.Unit = None,
     column: options.Column = None,
-    stamp: options.Stamp = "start",
+    stamp: options.Stamp = None,
     date_order: options.DateOrder = None,
     voltage_scale: options.VoltageScale = None,
     current_scale: options.CurrentScale = None,
@@ -30,16 +30,16 @@ def events(
 ) -> None:
     """List the moments at which loads switch."""
     from wattprint.recordings.any_file import read_power_or_capture
-    from wattprint.recordings.meter import ReadingOptions
-    from wattprint.reports.events import check_events_path, write_events
+    from wattprint.recordings.options import ReadingOptions
+    from wattprint.reports.csv_file import EVENTS_HEADER, check_csv_path, write_csv
 
-    check_events_path(out)
+    check_csv_path(out, EVENTS_HEADER, "a list of events")
     recording = read_power_or_capture(
         files,
         ReadingOptions(tz, unit, column, stamp, date_order),
         options.for_captures(voltage_scale, current_scale, rate, voltage_channel, current_channel),
     )
     found = wattprint.detect_events(recording, min_step_w=min_step, min_hold_s=min_hold)
-    write_events(found, out)
+    write_csv(found.round({"time_s": 3, "delta_w": 1, "delta_var": 1}), out)
     show_notes(found.attrs["assumptions"])
     say(f"Wrote {out}: {len(found):,} events, paired into {found['run'].nunique():,} runs.")

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import wattprint
 from wattprint.cli import options
-from wattprint.cli.terminal import say, show_notes, show_table
+from wattprint.cli.terminal import say, show_counts, show_notes, show_table
 
 if TYPE_CHECKING:
     from wattprint.identification.naming import Identification
@@ -62,8 +62,5 @@ def show_identification(result: "Identification", summary: dict[str, Any], out: 
         )
         show_table(["Label", "Event", "Time (s)", "W", "Sure"], rows, names=2)
     else:
-        show_table(
-            ["Label", "Count"],
-            ([label, f"{count:,}"] for label, count in summary["labels"].items()),
-        )
+        show_counts(summary["labels"])
     say(f"Report: {out / 'report.html'}")

@@ -21,7 +21,9 @@ Unit = Annotated[
 Column = Annotated[
     str | None, Option(metavar="NAME", help="The meter's column, if there are several.")
 ]
-Stamp = Annotated[str, Option(metavar="start|end", help="Which end of its interval a stamp marks.")]
+Stamp = Annotated[
+    str | None, Option(metavar="start|end", help="Which end of its interval a stamp marks.")
+]
 DateOrder = Annotated[
     str | None,
     Option(metavar="dmy|mdy|ymd", help="Order of a date's fields, if the file does not show it."),
@@ -71,6 +73,14 @@ Features = Annotated[
     list[str] | None,
     Option("--feature", metavar="NAME", help="A column to learn from. Repeatable."),
 ]
+
+Curves = Annotated[
+    list[Path], Argument(metavar="FILE...", help="Tables of curves or of readings, or UCR files.")
+]
+Customer = Annotated[
+    str | None, Option("--group", metavar="NAME", help="The column that tells the customers apart.")
+]
+Report = Annotated[Path | None, Option(metavar="DIR", help="Folder for a report.")]
 
 
 def for_meters(*values: Any) -> dict[str, Any]:

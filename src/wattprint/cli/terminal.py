@@ -34,6 +34,10 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], *, names:
     Console(markup=False, emoji=False, highlight=False, width=1000).print(table)
 
 
+def show_counts(counts: Mapping[str, int]) -> None:
+    show_table(["Label", "Count"], ([label, f"{count:,}"] for label, count in counts.items()))
+
+
 def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     from wattprint.reports.page import figure, title_of
 

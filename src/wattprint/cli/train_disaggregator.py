@@ -32,7 +32,7 @@ def disaggregator(
     tz: options.Zone = None,
     unit: options.Unit = None,
     column: options.Column = None,
-    stamp: options.Stamp = "start",
+    stamp: options.Stamp = None,
     date_order: options.DateOrder = None,
 ) -> None:
     """Train a disaggregator on homes with sub-meters."""

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from wattprint.errors import WattprintError
+
 
 def fit_sharpness(scores: np.ndarray, classes: np.ndarray) -> float:
     """The factor on held-out scores at which their softmax best predicts the true classes."""
@@ -16,6 +18,13 @@ def fit_sharpness(scores: np.ndarray, classes: np.ndarray) -> float:
         return -((1 - doubt) * logs[np.arange(len(logs)), classes].mean() + doubt * logs.mean())
 
     return float(np.exp(minimize_scalar(loss, bounds=(-3, 5)).x))
+
+
+def check_min_confidence(min_confidence: float | None) -> None:
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise WattprintError(
+            f"--min-confidence cannot be {min_confidence}; give a share from 0 to 1."
+        )
 
 
 def chances_of(scores: np.ndarray, sharpness: float) -> np.ndarray:

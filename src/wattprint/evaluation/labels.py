@@ -1,6 +1,9 @@
 """Splits that keep near copies together, and scores of predicted labels."""
 
+import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,3 +84,39 @@ def overall_scores(counts: pd.DataFrame) -> dict[str, float]:
         "answered": float(answered / total),
         "accuracy_when_answered": float(hits / max(answered, 1)),
     }
+
+
+def usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
+    if groups is not None and (pd.Series(groups).groupby(classes).nunique() > 1).sum() < 2:
+        warnings.warn(
+            "Too few labels occur in two groups, so validation ignores the groups.", stacklevel=2
+        )
+        return None
+    return groups
+
+
+@dataclass(frozen=True, eq=False)
+class LabelEvaluation:
+    """``answers`` has a row an example: ``true``, ``label`` and ``confidence``."""
+
+    answers: pd.DataFrame
+    warnings: list[str]
+
+    @property
+    def confusion(self) -> pd.DataFrame:
+        return confusion(self.answers["true"], self.answers["label"])
+
+    @property
+    def by_class(self) -> pd.DataFrame:
+        return class_scores(self.confusion)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return overall_scores(self.confusion)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            **self.scores,
+            "classes": self.by_class.round(4).to_dict("index"),
+            "warnings": self.warnings,
+        }

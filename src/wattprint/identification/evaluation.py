@@ -1,42 +1,21 @@
 """Scoring an identifier on labelled rows, or a method with one group left out at a time."""
 
-import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import class_scores, confusion, folds_of, overall_scores
+from wattprint.evaluation.labels import LabelEvaluation, folds_of
+from wattprint.evaluation.overlap import row_marks, warn_if_seen
 from wattprint.identification import features
-from wattprint.identification.examples import Examples, row_marks
+from wattprint.identification.examples import Examples
 from wattprint.identification.methods import AUTO
 from wattprint.identification.naming import JOB, SHIPPED_NAME, name_rows
 from wattprint.modelfile import ModelLike, load_model
 from wattprint.recordings.rows import find_column
 from wattprint.recordings.units import words
-
-
-@dataclass(frozen=True, eq=False)
-class LabelEvaluation:
-    """``answers`` has a row an example: ``true``, ``label`` and ``confidence``."""
-
-    answers: pd.DataFrame
-    warnings: list[str]
-
-    @property
-    def confusion(self) -> pd.DataFrame:
-        return confusion(self.answers["true"], self.answers["label"])
-
-    @property
-    def by_class(self) -> pd.DataFrame:
-        return class_scores(self.confusion)
-
-    @property
-    def scores(self) -> dict[str, float]:
-        return overall_scores(self.confusion)
 
 
 def evaluate_identifier(
@@ -61,15 +40,7 @@ def evaluate_identifier(
         for name in truth.unique()
     }
     answers.insert(0, "true", truth.map(renamed).to_numpy())
-    marks = set(row_marks(values))
-    notes = [
-        f"Some of these rows were in the training data ({record['name']}), "
-        "so the scores say nothing of unseen loads."
-        for record in model.card.training_data
-        if marks.intersection(record.get("row_marks", ()))
-    ]
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    notes = warn_if_seen(row_marks(values), model.card.training_data)
     return LabelEvaluation(answers[["true", "label", "confidence"]], notes)
 
 

@@ -1,6 +1,5 @@
 """Labelled examples, from a table of features or from captures."""
 
-import hashlib
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from wattprint.identification.waveforms import COLUMN, Waveforms, observe
 from wattprint.recordings.any_file import table_unless_capture
 from wattprint.recordings.captures import plaid
 from wattprint.recordings.captures.capture import Capture, read_capture
-from wattprint.recordings.meter import PathLike, as_paths
+from wattprint.recordings.options import PathLike, as_paths
 from wattprint.recordings.rows import as_rows, find_column, listed_files
 from wattprint.recordings.table import read_table
 from wattprint.recordings.units import words
@@ -205,14 +204,3 @@ def clean(rows: pd.DataFrame, *, rated_w: float | None = None) -> pd.DataFrame:
     if rated_w and "p" in named:
         kept &= ~(rows[named["p"]] > rated_w)
     return rows[kept]
-
-
-def row_marks(values: dict[str, np.ndarray]) -> list[str]:
-    """Hashes of about one row in sixteen, picked by content, to recognise training data by."""
-    hashed = pd.util.hash_pandas_object(
-        pd.DataFrame(values).astype(np.float32), index=False
-    ).to_numpy()
-    return [
-        hashlib.sha256(one.tobytes()).hexdigest()[:12]
-        for one in np.unique(hashed[hashed % 16 == 0])
-    ]

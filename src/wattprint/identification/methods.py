@@ -3,8 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,19 +11,11 @@ from wattprint.errors import WattprintError
 from wattprint.estimators.kernels import expand
 from wattprint.identification import features
 from wattprint.identification.waveforms import Waveforms
+from wattprint.modelfile import Fitted
 
 AUTO = "auto"
 # These learn from waveforms and need PyTorch to train; the others learn from features.
 NETWORKS = ("fusion", "vi-cnn", "vi-alexnet")
-
-
-@dataclass(frozen=True)
-class Fitted:
-    """A method's share of the model file."""
-
-    settings: dict[str, Any] = field(default_factory=dict)
-    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
-    graph: bytes | None = None
 
 
 @dataclass(frozen=True)

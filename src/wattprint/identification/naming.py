@@ -8,13 +8,13 @@ import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.estimators.kernels import nearest_distance
-from wattprint.evaluation.calibration import chances_of
+from wattprint.evaluation.calibration import chances_of, check_min_confidence
 from wattprint.evaluation.labels import UNKNOWN
 from wattprint.identification import features
 from wattprint.identification.examples import event_rows, waveforms_of
-from wattprint.identification.methods import NETWORKS, Fitted, method_named, network_scores, project
+from wattprint.identification.methods import NETWORKS, method_named, network_scores, project
 from wattprint.identification.signatures import Signatures, find_signatures
-from wattprint.modelfile import Card, Model, ModelLike, load_model
+from wattprint.modelfile import Card, Fitted, Model, ModelLike, load_model
 from wattprint.recordings.captures.capture import Capture
 from wattprint.switching.events import power_events
 
@@ -98,10 +98,7 @@ def examine(
 ) -> Identification:
     """:func:`identify`, keeping all that the report shows. It takes named captures too."""
     model = load_model(model, job=JOB)
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise WattprintError(
-            f"--min-confidence cannot be {min_confidence}; give a share from 0 to 1."
-        )
+    check_min_confidence(min_confidence)
     if isinstance(recording, Iterator):
         found = [
             (
@@ -147,7 +144,7 @@ def name_rows(
     model: Model, rows: pd.DataFrame, min_confidence: float | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The answers, and each class's chance."""
-    card, fitted = model.card, Fitted(model.card.settings, model.arrays, model.graph)
+    card, fitted = model.card, Fitted.of(model)
     chances, strange = np.full((len(rows), len(card.classes)), np.nan), np.zeros(len(rows), bool)
     if card.method in NETWORKS:
         seen, whole = waveforms_of(rows), np.ones(len(rows), bool)

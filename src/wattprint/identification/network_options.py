@@ -1,15 +1,14 @@
 """What may be asked of an identifying network, and each method's defaults."""
 
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from wattprint.errors import WattprintError
 from wattprint.identification.images import SIZES, STYLES
 from wattprint.modelfile import Model
+from wattprint.recordings.options import PathLike
 
-PathLike = str | os.PathLike[str]
 PARTS = ("image", "long-term", "attention", "metric", "enhancement")
 # Each method's image, its resolution and the steps that it trains for.
 _DEFAULTS = {

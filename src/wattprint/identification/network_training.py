@@ -14,7 +14,6 @@ from wattprint.estimators.balancing import smote
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.explanations import coarse, importances_of
 from wattprint.identification.guidance import Marks, Prior, read_marks, read_priors
-from wattprint.identification.methods import Fitted
 from wattprint.identification.network_options import NetworkOptions
 from wattprint.identification.networks.base import Identifier
 from wattprint.identification.networks.building import build, rebuild
@@ -24,7 +23,7 @@ from wattprint.identification.networks.losses import FusionLoss, PlainLoss, enha
 from wattprint.identification.noise import blend, paper_noise, vary
 from wattprint.identification.prototypes import pick_prototypes
 from wattprint.identification.waveforms import POINTS, Waveforms
-from wattprint.modelfile import Model
+from wattprint.modelfile import Fitted, Model
 from wattprint.training.export import export_graph, round_weights
 from wattprint.training.loop import Batch, Plan, fit
 

@@ -1,6 +1,5 @@
 """Training an identifier, with its confidence calibrated on rows that it had not seen."""
 
-import math
 import time
 import warnings
 from collections.abc import Sequence
@@ -10,12 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, seconds_allowed
 from wattprint.evaluation.calibration import fit_sharpness
-from wattprint.evaluation.labels import classes_of, confusion, folds_of, overall_scores
+from wattprint.evaluation.labels import (
+    classes_of,
+    confusion,
+    folds_of,
+    overall_scores,
+    usable_groups,
+)
+from wattprint.evaluation.overlap import row_marks
 from wattprint.extras import needing_extra
 from wattprint.identification import features, trainers
-from wattprint.identification.examples import Examples, clean, row_marks, waveforms_of
+from wattprint.identification.examples import Examples, clean, waveforms_of
 from wattprint.identification.methods import AUTO, METHODS, NETWORKS, method_named
 from wattprint.identification.naming import JOB
 from wattprint.identification.network_options import NetworkOptions
@@ -86,7 +92,7 @@ def train_identifier(
     """
     options = NetworkOptions(**network_options)
     start = None if start_from is None else load_model(start_from, job=JOB)
-    method = _check_request(method, start, options, columns, minutes)
+    method = _check_request(method, start, options, columns)
     if method == "fpca-kelm" or rated_w:
         count, rows = len(rows), clean(rows, rated_w=rated_w)
         if len(rows) < count:
@@ -99,8 +105,8 @@ def train_identifier(
     examples = Examples.of(rows, label, group, marked)
     names, classes = classes_of(examples.labels, "example", start.card.classes if start else ())
     values = features.select(examples.rows, examples.columns)
-    groups = _usable_groups(classes, examples.groups)
-    seconds, scores = 60 * (minutes or math.inf), {}
+    groups = usable_groups(classes, examples.groups)
+    seconds, scores = seconds_allowed(minutes), {}
 
     if method in NETWORKS:
         seen, options = (
@@ -155,11 +161,8 @@ def _check_request(
     start: Model | None,
     options: NetworkOptions,
     columns: Sequence[str] | None,
-    minutes: float | None,
 ) -> str:
     """The method that is meant, once the options are known to suit it."""
-    if minutes is not None and not minutes > 0:
-        raise WattprintError(f"--minutes cannot be {minutes}; give a number above zero.")
     if start and start.card.method not in NETWORKS:
         raise WattprintError(
             f"--from needs a network, and this is a {start.card.method} model; train it afresh on "
@@ -230,12 +233,3 @@ def cross_validate(
             scores[unseen] = 0
             scores[np.ix_(unseen, known)] = score(inputs[unseen])
     return Trial(name, scores, classes)
-
-
-def _usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
-    if groups is not None and (pd.Series(groups).groupby(classes).nunique() > 1).sum() < 2:
-        warnings.warn(
-            "Too few labels occur in two groups, so validation ignores the groups.", stacklevel=2
-        )
-        return None
-    return groups

@@ -15,7 +15,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 from wattprint.estimators.fisher_pca import FisherPCA
 from wattprint.estimators.genetic import GeneticKernelELM
 from wattprint.estimators.kernel_elm import KernelELM
-from wattprint.identification.methods import METHODS, Fitted
+from wattprint.identification.methods import METHODS
+from wattprint.modelfile import Fitted
 
 Result = tuple[Callable[[np.ndarray], np.ndarray], Callable[[], Fitted]]
 

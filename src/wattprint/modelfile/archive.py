@@ -6,7 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,22 @@ class Model:
                 archive.writestr(
                     zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1
                 )
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A method's share of a model."""
+
+    settings: dict[str, Any] = field(default_factory=dict)
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    graph: bytes | None = None
+
+    @classmethod
+    def of(cls, model: Model) -> "Fitted":
+        return cls(model.card.settings, model.arrays, model.graph)
+
+    def with_settings(self, **more: Any) -> "Fitted":
+        return replace(self, settings=self.settings | more)
 
 
 def check_model_path(path: Path) -> None:

@@ -12,8 +12,9 @@ from wattprint.errors import WattprintError
 from wattprint.recordings import columns
 from wattprint.recordings.captures import plaid, text
 from wattprint.recordings.captures.capture import BINARY_FORMATS, Capture, read_capture
-from wattprint.recordings.meter import ReadingOptions, read_meter
+from wattprint.recordings.meter import read_meter
 from wattprint.recordings.numbers import is_numeric, read_numbers
+from wattprint.recordings.options import ReadingOptions
 from wattprint.recordings.table import Table, read_table
 from wattprint.recordings.units import words
 

@@ -61,7 +61,7 @@ def place_in_time(
     if tz:
         return instants.tz_convert(zone_named(tz)), []
     if stamps.offsets_s is not None and np.nanmax(np.abs(stamps.offsets_s)) > 0:
-        zone = _zone_of_offsets(instants, stamps.offsets_s)
+        zone = zone_of_offsets(instants, stamps.offsets_s)
         return instants.tz_convert(zone), [f"The stamps' UTC offsets were taken as {zone}."]
     if stamps.zone not in (None, "UTC", "Etc/UTC", "+00:00"):
         return instants.tz_convert(stamps.zone), []
@@ -79,7 +79,7 @@ def _own_zone() -> dt.tzinfo:
         return dt.UTC
 
 
-def _zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzinfo:
+def zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzinfo:
     rows = np.flatnonzero(~np.isnan(offsets_s))
     rows = rows[:: len(rows) // 1000 + 1]
     sample, offsets_s = instants[rows], offsets_s[rows]

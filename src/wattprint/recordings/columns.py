@@ -40,7 +40,7 @@ def read_powers(
 ) -> tuple[dict[str, np.ndarray], list[str]]:
     """Watts by name, the meter's as ``aggregate``, and what was assumed."""
     meters, notes = (
-        (_named(table, candidates, column), []) if column else _find_meter(table, candidates)
+        (named_columns(table, candidates, column), []) if column else _find_meter(table, candidates)
     )
     usual = (
         unit or stated_unit(meters[0]) or ("w" if ["aggregate"] in map(words, candidates) else None)
@@ -91,7 +91,7 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:100]) for name in names[:10])
 
 
-def _named(table: Table, candidates: Sequence[str], wanted: str) -> list[str]:
+def named_columns(table: Table, candidates: Sequence[str], wanted: str) -> list[str]:
     """The column that the user names, or those joined by plus signs."""
     found = []
     for part in [wanted] if wanted in candidates else wanted.split("+"):

@@ -11,7 +11,8 @@ import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named
-from wattprint.recordings.meter import PathLike, ReadingOptions, as_paths, read_power_table
+from wattprint.recordings.meter import read_power_table
+from wattprint.recordings.options import PathLike, ReadingOptions, as_paths
 from wattprint.recordings.research import eco, labelled_folders, nilmtk
 from wattprint.recordings.research.channels import Channel, join_channels, numbered
 

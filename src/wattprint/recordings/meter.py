@@ -1,8 +1,6 @@
 """Reading a meter's file, with or without sub-meters."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,8 +11,8 @@ import pyarrow as pa
 from wattprint.errors import WattprintError
 from wattprint.recordings import columns
 from wattprint.recordings.clock import place_in_time
+from wattprint.recordings.options import PathLike, ReadingOptions, as_paths, name_of
 from wattprint.recordings.stamps import (
-    DATE_ORDERS,
     drop_unstamped_rows,
     find_time_columns,
     read_stamps,
@@ -23,28 +21,6 @@ from wattprint.recordings.table import read_table
 from wattprint.recordings.timeline import Timeline, resample
 
 MAX_SPAN_YEARS = 15
-
-PathLike = str | os.PathLike[str]
-
-
-@dataclass(frozen=True)
-class ReadingOptions:
-    """What a file cannot always say of itself. See :func:`read_meter`."""
-
-    tz: str | None = None
-    unit: str | None = None
-    column: str | None = None
-    stamp: str = "start"
-    date_order: str | None = None
-
-    def __post_init__(self) -> None:
-        for option, value, allowed in (
-            ("--unit", self.unit, ("W", "kW")),
-            ("--stamp", self.stamp, ("start", "end")),
-            ("--date-order", self.date_order, DATE_ORDERS),
-        ):
-            if value is not None and value.lower() not in map(str.lower, allowed):
-                raise WattprintError(f"{option} cannot be {value!r}; give {' or '.join(allowed)}.")
 
 
 def read_meter(
@@ -87,7 +63,7 @@ def read_meter(
     if period_s is not None and (period_s < 1 or period_s % 1):
         raise WattprintError(f"period_s cannot be {period_s}; give whole seconds.")
     parts = [read_power_table(one, options, submeters=False) for one in paths]
-    source = ", ".join(one.name for one in paths[:3]) + (", ..." if len(paths) > 3 else "")
+    source = name_of(paths)
     assumptions = list(dict.fromkeys(note for part in parts for note in part.attrs["assumptions"]))
     readings = parts[0]
     if len(parts) > 1:
@@ -101,13 +77,6 @@ def read_meter(
     return power_w
 
 
-def as_paths(path: PathLike | Sequence[PathLike]) -> list[Path]:
-    paths = [Path(path)] if isinstance(path, str | os.PathLike) else [Path(one) for one in path]
-    if not paths:
-        raise WattprintError("No file was given; name at least one.")
-    return paths
-
-
 def read_power_table(path: Path, options: ReadingOptions, *, submeters: bool) -> pd.DataFrame:
     """``aggregate`` and, if asked, every other column of numbers, in watts."""
     readings = _as_written(path, options, submeters)
@@ -117,7 +86,7 @@ def read_power_table(path: Path, options: ReadingOptions, *, submeters: bool) ->
     readings = in_order(readings, path.name)
     if len(readings) < count:
         assumptions.append(f"{count - len(readings):,} rows repeat a stamp and were averaged.")
-    if options.stamp.lower() == "end":
+    if options.stamp == "end":
         readings.index = _starts_of(readings.index)
     readings.attrs = {"source": path.name, "assumptions": assumptions}
     return readings
@@ -146,7 +115,7 @@ def _as_written(path: Path, options: ReadingOptions, submeters: bool) -> pd.Data
     power_w, notes = columns.read_powers(
         table, candidates, options.column, options.unit, submeters=submeters
     )
-    stamps = read_stamps(table, time_columns, options.date_order and options.date_order.lower())
+    stamps = read_stamps(table, time_columns, options.date_order)
     columns.refuse_stacked_series(table, stamps.microseconds, candidates)
     # The repeated hour in autumn is told apart by order, so a newest-first file is turned round.
     order = slice(None, None, -1 if stamps.microseconds[0] > stamps.microseconds[-1] else 1)

@@ -5,7 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.table import MISSING_WORDS, Table, cast, is_text, sample_cells
+from wattprint.recordings.header import MISSING_WORDS
+from wattprint.recordings.table import Table, cast, is_text, sample_cells
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = r"^-?[1-9]\d{0,2}([.,]\d{3})+$"

@@ -28,7 +28,7 @@ def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
         if name not in columns and not pa.types.is_nested(column.type):
             columns[name] = column.cast(pa.string()).to_pandas()
     rows = pd.DataFrame(columns)
-    if table.encoding:  # a blank line is no row, but a Parquet row is one even if empty
+    if table.text:  # a blank line is no row, but a Parquet row is one even if empty
         rows = rows.dropna(how="all", ignore_index=True)
     rows.attrs = {"source": table.path.name, "unreadable": unreadable}
     return rows

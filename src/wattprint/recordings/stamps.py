@@ -14,8 +14,6 @@ from wattprint.errors import WattprintError
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.table import Table, cast, is_text, sample_cells
 
-DATE_ORDERS = ("dmy", "mdy", "ymd")
-
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE = re.compile(
     r"\d{1,4}[-/.\u5e74] ?\d{1,2}[-/.\u6708] ?\d{1,4}|\d{8}T\d|"
@@ -29,6 +27,9 @@ _TIME = re.compile(
     re.IGNORECASE,
 )
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
+_DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
+_PACKED_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
+_EPOCH = dt.date(1970, 1, 1)
 _MICROSECONDS = 1_000_000
 _DAY_US = 86_400 * _MICROSECONDS
 _SPREADSHEET_DAY_OF_1970 = 25_569
@@ -81,6 +82,35 @@ def find_time_columns(table: Table) -> list[str]:
     )
 
 
+def find_date_column(table: Table) -> str | None:
+    """The first column of dates, which may be written as 20240331 if its name says date."""
+    for name, column in table.columns.items():
+        cells = [str(cell).strip() for cell in sample_cells(column, 20)]
+        packed = _DATE_WORDS.search(name) and all(_PACKED_DATE.fullmatch(cell) for cell in cells)
+        if cells and (packed or sum(bool(_DATE.search(cell)) for cell in cells) > len(cells) / 2):
+            return name
+    return None
+
+
+def read_dates(
+    table: Table, name: str, date_order: str | None, *, lenient: bool = False
+) -> np.ndarray:
+    """Days since 1970, whatever the time of day. If ``lenient``, an unreadable date is day 0."""
+    coded = table.columns[name].combine_chunks().dictionary_encode()
+    cells = pc.replace_substring_regex(
+        coded.dictionary.cast(pa.string()), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"
+    )
+    texts = _split(pa.chunked_array([cells]))[0].to_pylist() if len(cells) else []
+    if lenient:
+        dates = (_date(text, date_order or "dmy") or _date(text, "mdy") or _EPOCH for text in texts)
+        days = np.array([(date - _EPOCH).days for date in dates], int)
+    else:
+        distinct = list(dict.fromkeys(texts))
+        by_text = dict(zip(distinct, _day_numbers(table, distinct, date_order)[0], strict=True))
+        days = np.array([by_text[text] for text in texts], int)
+    return np.r_[days, 0][coded.indices.fill_null(-1).to_numpy()]
+
+
 def drop_unstamped_rows(table: Table, name: str) -> Table:
     """Leave out blank rows, repeated headers and totals: the rows with no digit in their stamp."""
     column = table.columns[name]
@@ -118,7 +148,10 @@ def _from_iso(column: pa.ChunkedArray) -> Stamps | None:
     """The quick way, for ISO 8601 throughout."""
     ending = re.search(r"(Z|[-+]\d\d:?\d\d)$", column[0].as_py()[10:])
     try:
-        microseconds = _microseconds(column, "UTC" if ending else None)
+        zone, fine = "UTC" if ending else None, re.search(r"\.\d{7}", column[0].as_py())
+        microseconds = _microseconds(
+            cast(column, pa.timestamp("ns", zone)) if fine else column, zone
+        )
         if not ending or ending[0] == "Z":
             return Stamps(microseconds, zone="UTC" if ending else None)
     except pa.ArrowInvalid:
@@ -254,4 +287,4 @@ def _day_numbers(
             f"Dates were read as {order}, so that the days follow on."
             for order in readings.values()
         ]
-    return np.array(next(iter(readings))) - dt.date(1970, 1, 1).toordinal(), assumptions
+    return np.array(next(iter(readings))) - _EPOCH.toordinal(), assumptions

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
@@ -50,16 +51,23 @@ def write_folder(folder: Path, files: Mapping[str, bytes], summary: Mapping[str,
             stack.enter_context(replacing(folder / name)).write_bytes(content)
 
 
-def as_csv(table: pd.DataFrame) -> bytes:
+def as_csv(table: pd.DataFrame, *, header: bool = True) -> bytes:
     """CSV with ISO 8601 stamps, in which a spreadsheet will not take any text for a formula."""
     columns = [_for_csv(column) for _, column in table.items()]
-    header = _for_csv(pd.Series(table.columns, dtype=str)).tolist()
+    names = _for_csv(pd.Series(table.columns, dtype=str)).tolist()
     return (
-        pd.concat(columns, axis=1).to_csv(index=False, header=header, lineterminator="\n").encode()
+        pd.concat(columns, axis=1)
+        .to_csv(index=False, header=header and names, lineterminator="\n")
+        .encode()
     )
 
 
 def _for_csv(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        cells = _for_csv(column.cat.categories.to_series()).to_numpy(object)
+        return pd.Series(np.r_[cells, None][column.cat.codes], column.index, object)
+    if pd.api.types.is_datetime64_dtype(column):  # without a zone, these are dates
+        return column.dt.strftime("%Y-%m-%d")
     if pd.api.types.is_datetime64_any_dtype(column):
         stamps = pd.DatetimeIndex(column).to_pydatetime()
         return pd.Series([stamp.isoformat() for stamp in stamps], column.index)

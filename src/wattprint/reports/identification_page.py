@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from wattprint.evaluation.labels import LabelEvaluation
 from wattprint.identification.cycles import HIGHEST_HARMONIC
-from wattprint.identification.evaluation import LabelEvaluation
 from wattprint.identification.naming import Identification
 from wattprint.identification.signatures import Signatures, wave_of
 from wattprint.reports.folder import as_csv, write_folder
@@ -51,13 +51,7 @@ def write_identification(result: Identification, folder: Path) -> dict[str, Any]
 
 def write_label_evaluation(evaluation: LabelEvaluation, folder: Path) -> None:
     """Write ``confusion.csv``, ``summary.json`` and ``report.html``."""
-    counts, by_class = evaluation.confusion, evaluation.by_class.round(4).to_dict("index")
-    summary = {
-        "wattprint_evaluation": 1,
-        **evaluation.scores,
-        "classes": by_class,
-        "warnings": evaluation.warnings,
-    }
+    counts, summary = evaluation.confusion, {"wattprint_evaluation": 1, **evaluation.summary()}
     page = render("confusion.html", summary=summary, counts=counts, data={}, charts=False)
     contents = (as_csv(counts.reset_index(allow_duplicates=True)), page.encode())
     write_folder(folder, dict(zip(LABEL_EVALUATION_FILES, contents, strict=True)), summary)

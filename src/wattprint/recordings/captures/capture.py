@@ -15,7 +15,7 @@ from wattprint.errors import WattprintError
 from wattprint.recordings.captures import binary, plaid, text
 from wattprint.recordings.captures.channels import MAINS_HZ, Probe, pick_channels, pick_scales
 from wattprint.recordings.captures.source import Source
-from wattprint.recordings.meter import PathLike, as_paths
+from wattprint.recordings.options import PathLike, as_paths
 
 RATES_HZ = (1000, 1_000_000)
 BINARY_FORMATS: dict[str, Callable[[Path], Source]] = {

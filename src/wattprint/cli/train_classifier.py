@@ -1,0 +1,107 @@
+"""``wattprint train classifier``."""
+
+from typing import Annotated
+
+from typer import Option
+
+import wattprint
+from wattprint.cli import options
+from wattprint.cli.terminal import say, show_notes, show_table
+
+
+def classifier(
+    data: options.Curves,
+    out: options.ModelOut,
+    method: Annotated[
+        str, Option(metavar="NAME", help="ensemble, rp-cnn, cnn-1d, svm or xgboost.")
+    ] = "ensemble",
+    label: options.Label = None,
+    group: options.Customer = None,
+    balance: Annotated[
+        str | None, Option(metavar="NAME", help="none, weights, smote, vae or gan.")
+    ] = None,
+    names: Annotated[
+        list[str] | None, Option("--name", metavar="LABEL=NAME", help="Rename a label. Repeatable.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, Option(metavar="size|date", help="What to ignore. Repeatable.")
+    ] = None,
+    dimension: Annotated[int | None, Option(help="Of the recurrence plots; 3 by default.")] = None,
+    delay: Annotated[int | None, Option(help="Of the recurrence plots; 3 by default.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="Makes the recurrence plots black and white.")
+    ] = None,
+    report: options.Report = None,
+    minutes: options.Minutes = None,
+    steps: options.Steps = None,
+    seed: options.Seed = 0,
+    column: options.Column = None,
+    tz: options.Zone = None,
+    stamp: options.Stamp = None,
+    date_order: options.DateOrder = None,
+) -> None:
+    """Train a classifier on labelled daily load curves."""
+    import pandas as pd
+
+    from wattprint.curves.train import run_training
+    from wattprint.modelfile import check_model_path
+    from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
+    from wattprint.reports.folder import check_folder
+
+    check_model_path(out)
+    if report:
+        check_folder(report, CURVE_FILES)
+    label = label or "label"
+    curves = wattprint.read_curves(
+        data, label=label, group=group, column=column, tz=tz, stamp=stamp, date_order=date_order
+    )
+    trained = run_training(
+        curves,
+        label=label,
+        group=group,
+        method=method,
+        balance=balance,
+        names=options.parse_names(names),
+        without=without,
+        minutes=minutes,
+        seed=seed,
+        progress=True,
+        dimension=dimension,
+        delay=delay,
+        threshold=threshold,
+        steps=steps,
+    )
+    trained.model.save(out)
+    card, notes = trained.model.card, curves.attrs["assumptions"]
+    show_notes(notes)
+    rows = trained.validation.by_class.itertuples()
+    show_table(
+        ["Label", "Held out", "Recall", "F1"],
+        ([r.Index, f"{r.examples:,}", f"{r.recall:.2f}", f"{r.f1:.2f}"] for r in rows),
+    )
+    say(
+        f"Accuracy {card.scores['accuracy']:.3f}, "
+        f"macro-F1 {card.scores['macro_f1']:.3f}. {card.scores['protocol']}"
+    )
+    say(
+        f"Wrote {out}: {card.method} for {len(card.classes)} labels, "
+        f"from curves of {card.inputs['points']} points."
+    )
+    if report:
+        lesson = trained.lesson if trained.lesson.generated else trained.lesson.balanced()
+        page = {
+            "title": "Classes learnt",
+            "source": curves.attrs["source"],
+            "notes": [*notes, card.scores["protocol"]],
+            "settings": card.settings,
+        }
+        labels = pd.Series(card.classes).iloc[lesson.classes]
+        write_curves_report(
+            report,
+            lesson.days.values,
+            labels,
+            page,
+            generated=lesson.generated,
+            evaluation=trained.validation,
+        )
+        say(f"Report: {report / 'report.html'}")

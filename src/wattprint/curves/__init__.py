@@ -1,0 +1,1 @@
+"""Daily load curves in, customers' types out."""

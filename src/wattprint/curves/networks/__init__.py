@@ -1,0 +1,1 @@
+"""The PyTorch modules for curves, imported only to train."""

@@ -1,0 +1,149 @@
+"""Finding the separator and the header among the first lines of a text table."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from wattprint.errors import WattprintError
+
+MISSING_WORDS = (
+    *("", "-", "--", "?", "na", "n/a", "nan", "null", "none", "unknown", "unavailable"),
+    *("inf", "-inf", "infinity", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
+)
+
+# A comma comes late because it may also be the decimal mark.
+_SEPARATORS = "\t;|, "
+_VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
+_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", re.IGNORECASE)
+
+
+_SLOT = re.compile(
+    r"\d\d?:\d\d(:00)?\s*([ap]m)?(\s*[-\u2013]\s*\d\d?:\d\d\s*([ap]m)?)?", re.IGNORECASE
+)
+_FEWEST_SLOTS = 8
+
+
+class Layout(NamedTuple):
+    """The separator, the first rows, the number of the first with data, and the column names."""
+
+    separator: str
+    rows: list[list[str]]
+    first: int
+    names: list[str]
+
+
+def find_layout(path: Path, lines: list[str], heading: str | None) -> Layout:
+    """The header is the row with the cell ``heading``, or else the one above the numbers."""
+    return _by_heading(lines, heading) or _by_numbers(path, lines)
+
+
+def no_readings(path: Path) -> WattprintError:
+    return WattprintError(
+        f"{path.name} holds no table of readings; give a CSV, "
+        "Parquet or xlsx file with a header and "
+        "two columns or more."
+    )
+
+
+def _by_heading(lines: list[str], heading: str | None) -> Layout | None:
+    for separator in _SEPARATORS.strip(" ") if heading else "":
+        rows = _cells(lines, separator)
+        for number, row in enumerate(rows):
+            names = [cell.strip() for cell in row]
+            if len(names) > 1 and str(heading).lower() in map(str.lower, names) and any(names[1:]):
+                return Layout(separator, rows, number + 1, distinct(names))
+    return None
+
+
+def _by_numbers(path: Path, lines: list[str]) -> Layout:
+    separator, rows = _split(path, lines)
+    for number, row in enumerate(rows[:-1][:40]):
+        if _names_slots(row):
+            width = max(len(row), *(len(later) for later in rows[number + 1 : number + 3]))
+            names = [cell.strip() for cell in row] + [""] * (width - len(row))
+            return Layout(separator, rows, number + 1, distinct(names))
+    return Layout(separator, rows, *_find_header(path, rows))
+
+
+def _names_slots(row: list[str]) -> bool:
+    """A header may look like numbers: times of day, or slots counted from 0 or 1."""
+    values = [cell.strip() for cell in row if is_value(cell)] if len(row) >= _FEWEST_SLOTS else []
+    if len(values) < _FEWEST_SLOTS or values[0] == values[1]:
+        return False
+    counted = (
+        all(cell.isdigit() and int(cell) == at for at, cell in enumerate(values, n)) for n in (0, 1)
+    )
+    return any(counted) or all(map(_SLOT.fullmatch, values))
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    return [next(csv.reader([line], delimiter=separator), []) for line in lines]
+
+
+def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:
+    """The first separator that cuts most lines with digits into the same number of cells."""
+    for separator in _SEPARATORS:
+        rows = _cells(lines, separator)
+        widths = Counter(len(row) for row in rows if any(map(is_value, row)))
+        for width, count in widths.most_common(1):
+            # Spaces separate only plain numbers; a date and its time are one cell.
+            if (
+                width > 1
+                and count > widths.total() / 2
+                and not (separator == " " and ":" in lines[-1])
+            ):
+                return separator, rows
+    raise no_readings(path)
+
+
+def is_value(cell: str) -> bool:
+    return bool(_VALUE.match(cell.strip(' "')))
+
+
+def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
+    """The first row of readings, and the column names from the row above it."""
+    patterns = Counter(tuple(map(is_value, row)) for row in rows if any(map(is_value, row)))
+    usual = patterns.most_common(1)[0][0]
+
+    def holds_readings(row: list[str]) -> bool:
+        cells = [cell for cell, filled in zip(row, usual, strict=False) if filled]
+        fits = all(is_value(cell) or cell.strip().lower() in MISSING_WORDS for cell in cells)
+        return len(row) == len(usual) and fits and any(map(is_value, cells))
+
+    # A line of a title may look like a reading by chance, but several in a row do not.
+    filled = [number for number, row in enumerate(rows) if any(map(str.strip, row))]
+    fitting = [holds_readings(rows[number]) for number in filled]
+    place = max(range(len(filled)), key=lambda at: fitting[at] * (1 + all(fitting[at : at + 5])))
+    # Rows above with a word in place of a number are readings too; a header has no numbers.
+    while place and len(row := rows[filled[place - 1]]) == len(usual) and any(map(is_value, row)):
+        place -= 1
+    first = filled[place]
+    above = [[cell.strip(' "#') for cell in rows[number]] for number in filled[:place]]
+    header = above[-1] if above and len(above[-1]) > 1 else []
+    if len(above) > 1 and all(map(_UNITS_ROW_CELL.fullmatch, above[-1])):
+        header = [
+            f"{name} {unit}".strip() for name, unit in zip(above[-2], above[-1], strict=False)
+        ]
+    if (
+        len(header) > 1
+        and len(usual) > len(header)
+        and any(map(str.strip, rows[first][len(header) :]))
+    ):
+        raise WattprintError(
+            f"The rows of {path.name} have more cells than its header has names; "
+            "save it as a plain "
+            "table, with semicolons between the cells if commas are decimal marks."
+        )
+    return first, distinct([*header, *[""] * len(usual)][: len(usual)])
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """Names with blanks and repeats numbered by position."""
+    firsts = {name: place for place, name in reversed(list(enumerate(names)))}
+    return [
+        name if name and firsts[name] == place else f"{name or 'column'}_{place + 1}"
+        for place, name in enumerate(names)
+    ]
