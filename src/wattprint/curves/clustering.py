@@ -15,7 +15,7 @@ MOST_CLUSTERS = 50
 _TRIED = range(2, 13)
 _MOST_FITTED, _MOST_COMPARED, _MOST_POINTS = 20_000, 2500, 96
 # The silhouette nearly always favours two clusters, so more win if they are almost as distinct.
-_NEAR_BEST = 0.9
+_DISCOUNT_ON_TWO = 0.75
 
 
 def cluster_curves(
@@ -63,9 +63,8 @@ def cluster_curves(
             for count in _TRIED
             if count <= most
         }
-        clusters = max(
-            count for count, merit in merits.items() if merit >= _NEAR_BEST * max(merits.values())
-        )
+        merits[2] *= _DISCOUNT_ON_TWO
+        clusters = max(merits, key=merits.__getitem__)
     found = fitted(clusters, sample).predict(shapes)[places]
     ranks = np.argsort(np.argsort(-np.bincount(found, minlength=clusters), kind="stable"))
     numbers = np.full(len(days), -1)

@@ -65,8 +65,8 @@ def standardise(rows: np.ndarray, arrays: Arrays) -> np.ndarray:
     """A missing feature is taken as the training set's mean."""
     scaled = (rows - arrays["mean"]) / arrays["spread"]
     return np.clip(
-        np.nan_to_num(scaled, copy=False), -_MOST_DEVIATIONS, _MOST_DEVIATIONS, out=scaled
-    )
+        np.nan_to_num(scaled, copy=False), -_MOST_DEVIATIONS, _MOST_DEVIATIONS
+    ) * arrays.get("stress", 1)
 
 
 def open_member(kind: str, arrays: Arrays) -> Scorer:

@@ -89,8 +89,8 @@ def _cross_validate(
     scores = {kind: np.zeros((len(folds), lesson.class_count)) for kind in views}
     for fold in np.unique(folds):
         seen, classes = training(fold)
-        for kind, view in views.items():
-            member = open_member(kind, _fit_member(kind, seen[kind], classes, lesson, trial=True))
+        for kind, arrays in _fit_members(seen, classes, lesson, trial=True).items():
+            member, view = open_member(kind, arrays), views[kind]
             scores[kind][folds == fold] = member(view[folds == fold])
     return scores
 
@@ -109,42 +109,55 @@ def _votes_of(scores: Views, classes: np.ndarray) -> dict[str, list[float]]:
 def _final(
     level: str, views: Views, classes: np.ndarray, lesson: Lesson
 ) -> Iterator[tuple[str, np.ndarray]]:
-    for kind, view in views.items():
-        for name, array in _fit_member(kind, view, classes, lesson, trial=False).items():
+    for kind, arrays in _fit_members(views, classes, lesson, trial=False).items():
+        for name, array in arrays.items():
             yield f"{level}.{kind}.{name}", array
 
 
-def _fit_member(
-    kind: str, rows: np.ndarray, classes: np.ndarray, lesson: Lesson, *, trial: bool
-) -> dict[str, np.ndarray]:
-    known = np.ma.masked_invalid(rows) if np.isnan(rows.sum()) else rows
-    arrays = {
-        "mean": np.ma.filled(known.mean(axis=0), 0),
-        "spread": np.ma.filled(known.std(axis=0), 1) + 1e-3,
-    }
-    arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
-    if kind == "trees":
-        forest = ExtraTreesClassifier(
-            (150 if len(rows) > 3000 else 300) // (4 if trial else 1),
-            min_samples_leaf=len(rows) // 10_000 + 1,
-            max_features=0.12,
-            n_jobs=-1,
-            random_state=lesson.seed % 2**32,
-        ).fit(np.where(np.isnan(rows), arrays["mean"], rows), classes)
-        return {
-            "mean": arrays["mean"],
-            "graph": np.frombuffer(forest_graph(forest, lesson.class_count), np.uint8),
-        }
-    scaled, targets = standardise(rows, arrays), np.eye(lesson.class_count)
-    if kind == "kernel":
-        machine = KernelELM(
-            30, rows.shape[1] ** 0.5, "matern", 2000, 1000, lesson.seed % 2**32
-        ).fit(scaled, classes)
-        return arrays | {
-            "basis": machine.basis_.astype(np.float32),
-            "weights": machine.weights_ @ targets[machine.classes_],
-        }
-    ridge = RidgeCV(rows.shape[1] * np.logspace(-3, 0.5, 8)).fit(
-        scaled.astype(float), targets[classes]
+def _fit_members(
+    views: Views, classes: np.ndarray, lesson: Lesson, *, trial: bool
+) -> dict[str, dict[str, np.ndarray]]:
+    members, seed, targets = (
+        {kind: _scaling(rows) for kind, rows in views.items()},
+        lesson.seed % 2**32,
+        np.eye(lesson.class_count),
     )
-    return arrays | {"weights": ridge.coef_.T.astype(np.float32), "offsets": ridge.intercept_}
+    rows, mean = views["trees"], members["trees"]["mean"]
+    forest = ExtraTreesClassifier(
+        (200 if len(rows) > 3000 else 300) // (5 if trial else 1),
+        min_samples_leaf=len(rows) // 10_000 + 1,
+        max_features=0.12 if len(rows) > 3000 else 0.3,
+        n_jobs=-1,
+        random_state=seed,
+    ).fit(np.where(np.isnan(rows), mean, rows), classes)
+    members["trees"] = {
+        "mean": mean,
+        "graph": np.frombuffer(forest_graph(forest, lesson.class_count), np.uint8),
+    }
+
+    rows, arrays = views["kernel"], members["kernel"]
+    if rows.shape == views["trees"].shape:
+        # Most features say nothing of any one task, and would blur the distances.
+        stress = forest.feature_importances_ + 0.01 / rows.shape[1]
+        arrays["stress"] = np.sqrt(stress / stress.mean(), dtype=np.float32)
+    machine = KernelELM(30, rows.shape[1] ** 0.5, "matern", 2000, 1000, seed).fit(
+        standardise(rows, arrays), classes
+    )
+    arrays |= {
+        "basis": machine.basis_.astype(np.float32),
+        "weights": machine.weights_ @ targets[machine.classes_],
+    }
+
+    if "linear" in views:
+        rows, arrays = views["linear"], members["linear"]
+        ridge = RidgeCV(rows.shape[1] * np.logspace(-3, 0.5, 8)).fit(
+            standardise(rows, arrays).astype(float), targets[classes]
+        )
+        arrays |= {"weights": ridge.coef_.T.astype(np.float32), "offsets": ridge.intercept_}
+    return members
+
+
+def _scaling(rows: np.ndarray) -> dict[str, np.ndarray]:
+    known = np.ma.masked_invalid(rows) if np.isnan(rows.sum()) else rows
+    mean, spread = np.ma.filled(known.mean(axis=0), 0), np.ma.filled(known.std(axis=0), 1) + 1e-3
+    return {"mean": mean.astype(np.float32), "spread": spread.astype(np.float32)}

@@ -89,7 +89,10 @@ def _from_workbook(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             workbook = CalamineWorkbook.from_filelike(file)
-            sheets = [workbook.get_sheet_by_name(name) for name in workbook.sheet_names]
+            sheets = [
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in workbook.sheet_names
+            ]
     except CalamineError as error:
         raise WattprintError(f"{path.name} is a damaged spreadsheet; save it again.") from error
     *others, largest = sorted(sheets, key=lambda sheet: sheet.height * sheet.width)

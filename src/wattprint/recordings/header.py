@@ -118,7 +118,9 @@ def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
     fitting = [holds_readings(rows[number]) for number in filled]
     place = max(range(len(filled)), key=lambda at: fitting[at] * (1 + all(fitting[at : at + 5])))
     # Rows above with a word in place of a number are readings too; a header has no numbers.
-    while place and len(row := rows[filled[place - 1]]) == len(usual) and any(map(is_value, row)):
+    while place and (count := sum(map(is_value, row := rows[filled[place - 1]]))):
+        if len(row) != len(usual) and count < max(3, sum(usual) / 2):
+            break
         place -= 1
     first = filled[place]
     above = [[cell.strip(' "#') for cell in rows[number]] for number in filled[:place]]
@@ -130,6 +132,7 @@ def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
     if (
         len(header) > 1
         and len(usual) > len(header)
+        and len(rows[first]) == len(usual)
         and any(map(str.strip, rows[first][len(header) :]))
     ):
         raise WattprintError(

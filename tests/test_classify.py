@@ -1,0 +1,316 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.pipeline import make_pipeline
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.linear_model import LogisticRegression
+
+import wattprint
+from wattprint import WattprintError, classify, recurrence_plots, train_classifier
+from wattprint.curves.lesson import Lesson
+from wattprint.curves.methods import METHODS
+from wattprint.curves.patterns import _KERNELS, pattern_features
+from wattprint.estimators.tree_graphs import forest_graph
+from wattprint.modelfile.runtime import Graph
+
+HOURS = np.arange(24)
+PEAKS = {"007": [8, 19], "Küche, <b>Ofen": [13], "NA": [2, 9, 16]}
+POINTS = [f"h{hour:02}" for hour in HOURS]
+
+
+def customers(seed=0, each=(8, 8, 8), days=14, noise=0.15, peaks=PEAKS):
+    rng, rows = np.random.default_rng(seed), []
+    for (label, at), count in zip(peaks.items(), each, strict=False):
+        for _ in range(count):
+            shape = 0.3 + sum(
+                np.exp(-((HOURS - peak - rng.normal(0, 0.5)) ** 2) / 4) for peak in at
+            )
+            values = rng.lognormal() * shape * rng.lognormal(0, noise, (days, 24))
+            about = {
+                "id": f"{len(rows):03}",
+                "date": pd.date_range("2024-01-01", periods=days),
+                "label": label,
+            }
+            rows.append(pd.DataFrame(about).join(pd.DataFrame(values, columns=POINTS)))
+    return pd.concat(rows, ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train_classifier(customers(), group="id")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_each_method_learns_and_survives_saving(tmp_path, method):
+    options = {"steps": 80, "balance": "weights"} if "cnn" in method else {}
+    train_classifier(customers(each=(6, 6, 3), days=5), method=method, group="id", **options).save(
+        tmp_path / "m"
+    )
+    unseen = customers(1, days=3)
+    answers = classify(unseen.drop(columns="label"), tmp_path / "m")
+    assert (answers["label"] == unseen["label"]).mean() > 0.9
+    assert answers["confidence"].between(1 / 3, 1).all()
+    pd.testing.assert_frame_equal(
+        classify(unseen.iloc[[40]], tmp_path / "m"), answers.iloc[[40]], atol=1e-4
+    )
+
+
+def test_a_customer_gets_one_label_from_many_days_or_few(model):
+    assert "customer_votes" in model.card.settings
+    for days in (14, 2):
+        unseen = customers(1, days=days).sample(frac=1, random_state=0)
+        answers, truth = classify(unseen, model, group="ID"), unseen.drop_duplicates("id")
+        assert (
+            answers[["id", "label"]].to_numpy().tolist()
+            == truth[["id", "label"]].to_numpy().tolist()
+        )
+        assert (answers["curves"] == days).all()
+
+
+def test_size_and_weekends_tell_apart_what_shape_cannot():
+    def alike(seed):
+        curves = customers(seed, peaks=dict.fromkeys(("usual", "large", "closed"), (12,)))
+        curves.loc[curves["label"] == "large", POINTS] *= 300
+        curves.loc[
+            (curves["label"] == "closed") & (curves["date"].dt.day_of_week > 4), POINTS[8:17]
+        ] *= 0.3
+        return curves
+
+    def recall(**options):
+        trained = train_classifier(alike(0), group="id", **options)
+        return wattprint.evaluate_classifier(alike(1), trained, group="id").by_class["recall"]
+
+    assert recall().mean() > 0.9
+    assert recall(without="size")[["usual", "large"]].mean() < 0.8
+
+
+def test_confidence_is_calibrated_on_unseen_customers():
+    curves = customers(each=(20, 20), days=7)
+    curves["label"] = np.random.default_rng(0).choice(["a", "b"], 40)[curves["id"].astype(int)]
+    trained = train_classifier(curves, group="id")
+    assert trained.card.scores["accuracy"] < 0.7
+    assert classify(customers(1), trained, group="id")["confidence"].mean() < 0.7
+
+
+def test_the_default_lifts_a_rare_class():
+    peaks = {"common": [12], "other": [20], "rare": [13]}
+    curves, unseen = (
+        customers(seed, each, days=1, noise=0.3, peaks=peaks)
+        for seed, each in ((0, (200, 200, 10)), (1, (100,) * 3))
+    )
+    plain, lifted = (
+        wattprint.evaluate_classifier(unseen, train_classifier(curves, **options))
+        for options in ({"balance": "none"}, {})
+    )
+    assert lifted.by_class.loc["rare", "recall"] > plain.by_class.loc["rare", "recall"] + 0.15
+    assert lifted.scores["macro_f1"] > plain.scores["macro_f1"]
+
+
+def test_balancing_never_sees_the_held_out_curves(monkeypatch):
+    seen, resample = [], Lesson._resampled
+    monkeypatch.setattr(
+        Lesson,
+        "_resampled",
+        lambda self, shapes: seen.append(set(self.groups)) or resample(self, shapes),
+    )
+    trained = train_classifier(
+        customers(each=(8, 8, 4), days=3), group="id", method="svm", balance="smote"
+    )
+    assert [len(groups) for groups in seen] == [16, 20]
+    assert "Scored on 4 values of 'id'" in trained.card.scores["protocol"]
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("VAESampler", 0.1), ("GANSampler", 0.3)])
+def test_the_samplers_follow_the_small_class_and_fit_a_pipeline(name, tolerance):
+    curves = customers(each=(60, 20), days=1)
+    values = curves[POINTS].div(curves[POINTS].max(axis=1), axis=0)
+    sampler = getattr(wattprint, name)(steps=200, random_state=0)
+    grown, labels = sampler.fit_resample(values, curves["label"])
+    assert labels.value_counts().tolist() == [60, 60]
+    pd.testing.assert_frame_equal(grown.iloc[:80], values)
+    assert (grown.iloc[80:].mean() - values.iloc[60:].mean()).abs().max() < tolerance
+    assert len(grown.drop_duplicates()) == 120
+    pipeline = make_pipeline(sampler.set_params(steps=5), LogisticRegression())
+    assert pipeline.fit(values, curves["label"]).score(values, curves["label"]) == 1
+
+
+def test_a_recurrence_plot_worked_by_hand():
+    curve = np.array([10, 12, 14, 10, 12])
+    half, more = 0.5**0.5, 1.25**0.5
+    expected = [
+        [0, half, more, 0],
+        [half, 0, more, half],
+        [more, more, 0, more],
+        [0, half, more, 0],
+    ]
+    np.testing.assert_allclose(
+        recurrence_plots(curve, dimension=2, delay=1)[0], expected, atol=1e-6
+    )
+    np.testing.assert_array_equal(
+        recurrence_plots(curve, dimension=2, delay=1, threshold=0.8)[0], np.less(expected, 0.8)
+    )
+    assert recurrence_plots(np.arange(48)).shape == (1, 42, 42)
+
+
+def test_patterns_equal_plain_convolution():
+    curves = np.random.default_rng(0).normal(size=(3, 12)).astype(np.float32)
+    features = pattern_features(curves, np.full((2, 1, 84), 0.5, np.float32))
+    responses = np.array(
+        [[np.correlate(curve, kernel, "same") for kernel in _KERNELS] for curve in curves]
+    )
+    np.testing.assert_allclose(
+        features[:, :168] ** 2, np.c_[(responses > 0.5).mean(2), responses.max(2)], atol=1e-5
+    )
+
+
+def test_a_forests_graph_answers_as_the_forest_does():
+    rng = np.random.default_rng(0)
+    rows, classes = rng.normal(size=(300, 5)).astype(np.float32), rng.choice([0, 1, 3], 300)
+    forest = ExtraTreesClassifier(10, min_samples_leaf=3, random_state=0).fit(
+        rows[:200], classes[:200]
+    )
+    np.testing.assert_allclose(
+        Graph(forest_graph(forest, 4))(rows)[0][:, [0, 1, 3]], forest.predict_proba(rows), atol=1e-6
+    )
+
+
+def test_unusable_days_keep_their_rows_and_are_counted(model):
+    curves = customers(1, days=1)
+    curves.loc[1, POINTS], curves.loc[2, POINTS], curves.loc[3, POINTS] = 0, 2.5, np.nan
+    with pytest.warns(UserWarning) as caught:
+        answers = classify(curves, model)
+    assert [str(one.message)[:13] for one in caught] == ["1 curves lack", "2 curves are "]
+    assert answers["note"][:5].tolist() == [
+        "",
+        "the day is flat",
+        "the day is flat",
+        "too many points are missing",
+        "",
+    ]
+    assert (answers["label"] == "unknown").sum() == 3
+    with pytest.warns(UserWarning):
+        assert classify(curves, model, group="id")["note"][1] == "it has no usable curve"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda curves: curves.drop(columns=POINTS[12:]), "12 points and the model's have 24"),
+        (lambda curves: curves.drop(columns="date"), "--without date"),
+        (lambda curves: curves.assign(**(curves[POINTS] * 1000)), "same unit"),
+    ],
+)
+def test_curves_unlike_the_models_are_refused(model, change, cause):
+    with pytest.raises(WattprintError, match=cause):
+        classify(change(customers(1)), model)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("change", "options", "cause"),
+    [
+        (lambda curves: curves.assign(label="a"), {}, "have 1 labels"),
+        (
+            lambda curves: curves.assign(label=["lone", *curves["label"][1:]]),
+            {},
+            "'lone' has one curve",
+        ),
+        (lambda curves: curves.assign(**dict.fromkeys(POINTS, 0.0)), {}, "Every curve is flat"),
+        (lambda curves: curves, {"method": "rp-cnn", "delay": 12}, "do not fit in 24 points"),
+        (lambda curves: curves, {"delay": 2}, "is for --method rp-cnn"),
+        (lambda curves: curves, {"names": {"x": "y"}}, "No curve has the label 'x'"),
+    ],
+)
+def test_unusable_training_is_refused(change, options, cause):
+    with pytest.raises(WattprintError, match=cause):
+        train_classifier(change(customers()), **options)
+
+
+def test_two_curves_a_class_are_enough():
+    assert (
+        classify(customers(1, days=1), train_classifier(customers(each=(2, 2, 2), days=1)))[
+            "label"
+        ].nunique()
+        == 3
+    )
+
+
+def test_the_commands_without_pytorch(run, refused, model, tmp_path, open_page):
+    model.save(tmp_path / "model")
+    unseen = customers(1)
+    unseen.to_csv(tmp_path / "a.csv", index=False, sep=";", decimal=",")
+    script = "import sys; sys.modules['torch'] = None; from wattprint.cli import main; main()"
+    command = [
+        "classify",
+        tmp_path / "a.csv",
+        "--model",
+        tmp_path / "model",
+        "--out",
+        tmp_path / "labels.csv",
+    ]
+    subprocess.run([sys.executable, "-c", script, *command], check=True)
+    labels = pd.read_csv(tmp_path / "labels.csv", dtype=str, keep_default_na=False)
+    assert labels[["id", "date", "label"]].equals(unseen[["id", "date", "label"]].astype(str))
+    assert run(*command, "--group", "id", "--report", tmp_path / "page").returncode == 0
+    assert pd.read_csv(tmp_path / "labels.csv", dtype=str).columns.tolist() == [
+        "id",
+        "label",
+        "confidence",
+        "note",
+        "curves",
+    ]
+    assert "<b>Ofen" in open_page(tmp_path / "page" / "report.html").inner_text("main")
+    assert "is not a list of labels" in refused(*command[:-1], tmp_path / "a.csv")
+    assert (
+        "accuracy 1.000"
+        in run(
+            "evaluate",
+            tmp_path / "a.csv",
+            "--model",
+            tmp_path / "model",
+            "--out",
+            tmp_path / "scores",
+        ).stdout
+    )
+
+
+def test_from_no_labels_to_a_named_model_and_its_report(run, tmp_path, open_page):
+    curves = customers(each=(12, 8, 4), days=7)
+    curves.drop(columns="label").to_parquet(tmp_path / "a.parquet")
+    assert (
+        run(
+            "cluster", tmp_path / "a.parquet", "--group", "id", "--out", tmp_path / "shapes"
+        ).returncode
+        == 0
+    )
+    found = pd.read_csv(tmp_path / "shapes" / "labels.csv")["label"]
+    assert (
+        found.tolist()
+        == curves["label"]
+        .map(dict(zip(PEAKS, ("shape_1", "shape_2", "shape_3"), strict=True)))
+        .tolist()
+    )
+
+    options = ("--name", "shape_3=bakery", "--balance", "smote", "--report", tmp_path / "page")
+    run(
+        "train",
+        "classifier",
+        tmp_path / "shapes" / "curves.parquet",
+        "--out",
+        tmp_path / "model",
+        *options,
+    )
+    assert wattprint.load_model(tmp_path / "model").card.classes == ["bakery", "shape_1", "shape_2"]
+    page = open_page(tmp_path / "page" / "report.html", width=360)
+    assert "bakery\tof 28\t100%" in page.inner_text("#recall")
+    assert "56 curves were generated" in page.inner_text("main")
+    assert np.argmax(page.evaluate("document.getElementById('band2').data[2].y")) == 13
+    assert len(page.evaluate("document.getElementById('plot0').data[0].z")) == 18
+    real, made = page.evaluate(
+        "document.getElementById('cumulative0').data.map((trace) => trace.x)"
+    )
+    assert np.abs(np.subtract(real, made)).max() < 0.1
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
