@@ -9,8 +9,9 @@ import pandas as pd
 
 import wattprint
 from benchmarks.common import main, print_table
-from recipes.default_disaggregator import model_path
+from recipes.default_disaggregator import held_out_scores, model_path
 from recipes.shared_data import FOLDS, SHORT_REFIT, read_home
+from wattprint.disaggregation.coarse_features import PERIODS_S
 from wattprint.disaggregation.scoring import ALL_ZERO, MEAN, Comparison, compare_home, score_table
 from wattprint.recordings.timeline import resample
 
@@ -96,5 +97,40 @@ def periods() -> None:
     )
 
 
+def coarse() -> None:
+    """Error as a share of silence's at each period: on held-out REFIT homes, and on unseen ones."""
+    shipped, names = wattprint.load_model(), wattprint.load_model().card.classes
+    longest_s = {
+        name: own["longest_period_s"] for name, own in shipped.card.settings["coarse"].items()
+    }
+    tables = {name: read_home(name) for name in ("ukdale_2", *REDD, "ideal_65")}
+
+    def shares(period_s: int, homes: Sequence[str]) -> dict[str, float]:
+        comparisons = [
+            compare_home({"model": shipped}, home, tables[home].apply(resample, period_s=period_s))
+            for home in homes
+        ]
+        errors = score_table(comparisons)["mae_w"].unstack()
+        return (errors["model"] / errors[ALL_ZERO]).to_dict()
+
+    def row(period_s: int) -> list[str]:
+        held_out = held_out_scores(period_s)["appliances"]
+        refit = {
+            name: scores["mae_w"] / scores["all_zero_mae_w"] for name, scores in held_out.items()
+        }
+        unseen = [shares(period_s, homes) for homes in (["ukdale_2"], REDD, ["ideal_65"])]
+        return [
+            f"{period_s // 60} min",
+            *(
+                " / ".join(f"{one[name]:.2f}" if name in one else "-" for one in (refit, *unseen))
+                if period_s <= longest_s[name]
+                else f"not resolvable ({refit[name]:.2f})"
+                for name in names
+            ),
+        ]
+
+    print_table(["REFIT / UK-DALE 2 / REDD / IDEAL", *names], map(row, PERIODS_S))
+
+
 if __name__ == "__main__":
-    main(unseen, held_out, ghosts, periods)
+    main(unseen, held_out, ghosts, periods, coarse)

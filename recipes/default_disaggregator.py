@@ -3,13 +3,16 @@
     python -m recipes.default_disaggregator odd     # the two folds, each without its homes
     python -m recipes.default_disaggregator even
     python -m recipes.default_disaggregator all     # the shipped weights
-    python -m recipes.default_disaggregator ship    # adds the folds' scores to its card
+    python -m recipes.default_disaggregator odd --coarse    # and likewise even and all
+    python -m recipes.default_disaggregator ship    # joins the two networks and adds the scores
 
-The first three are independent and resume if interrupted. Their models stay in ``build/``.
+The training runs are independent and resume if interrupted. Their results stay in ``build/``.
 """
 
 import argparse
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -20,15 +23,18 @@ from recipes.shared_data import BUILD, FOLDS, TRAINING_HOMES, read_columns, read
 from recipes.training_set import build_library, load_homes
 from wattprint import Model, load_model
 from wattprint.disaggregation.appliances import STANDARD
+from wattprint.disaggregation.coarse_features import ON_W, PERIODS_S
+from wattprint.disaggregation.learning.coarse import train_coarse
 from wattprint.disaggregation.learning.task import Task
 from wattprint.disaggregation.learning.train import run_task
 from wattprint.disaggregation.methods import DEFAULT_METHOD
 from wattprint.disaggregation.scoring import card_scores, compare_home
 from wattprint.disaggregation.submeters import day_marks
 from wattprint.modelfile import SHIPPED
+from wattprint.recordings.timeline import resample
 
 SEED = 0
-STEPS = 14_000
+STEPS, COARSE_STEPS = 14_000, 12_000
 # Below this sureness a home has no such appliance. Each lies between the values that the folds gave
 # on the long homes that they lacked, with the appliance and with it subtracted.
 LEAST_SURENESS = {
@@ -38,6 +44,23 @@ LEAST_SURENESS = {
     "washing_machine": 0.83,
     "fridge": 0.3,
 }
+# The same at each of the coarse periods, and the chances from which an appliance counts as on.
+COARSE_LEAST_SURENESS = {
+    "kettle": [0.5, 0.43, 0.37, 0.3, 0.3],
+    "microwave": [0.3] * 5,
+    "dishwasher": [0.6, 0.56, 0.52, 0.45, 0.45],
+    "washing_machine": [0.45] * 5,
+    "fridge": [0.3] * 5,
+}
+COARSE_ON_CHANCE = {
+    "kettle": 0.45,
+    "microwave": 0.5,
+    "dishwasher": 0.55,
+    "washing_machine": 0.65,
+    "fridge": 0.5,
+}
+# An appliance is named at a period only if its error on unseen homes is under this share of silence's.
+MOST_ERROR_SHARE = 0.9
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "refit": ("REFIT", "Murray, Stankovic and Stankovic, Scientific Data 2017", CC_BY),
@@ -47,20 +70,27 @@ DATA_SETS = {
 }
 
 
-def train(part: str, steps: int) -> Model:
-    names = [name for name in TRAINING_HOMES if name not in FOLDS.get(part, [])]
-    homes = load_homes(names)
-    task = Task(
+def _task(part: str, steps: int, checkpoint: str) -> Task:
+    homes = load_homes(_homes_of(part))
+    return Task(
         DEFAULT_METHOD,
         list(STANDARD.values()),
         homes,
         library=build_library(homes, np.random.default_rng(SEED)),
         steps=steps,
         seed=SEED,
-        checkpoint=BUILD / f"{part}.checkpoint",
+        checkpoint=BUILD / f"{checkpoint}.checkpoint",
         progress=True,
     )
-    model = run_task(task, [_record(key, names) for key in DATA_SETS])
+
+
+def _homes_of(part: str) -> list[str]:
+    return [name for name in TRAINING_HOMES if name not in FOLDS.get(part, [])]
+
+
+def train(part: str, steps: int) -> Model:
+    task = _task(part, steps, part)
+    model = run_task(task, [_record(key, _homes_of(part)) for key in DATA_SETS])
     settings = model.card.settings | {
         "least_sureness": [LEAST_SURENESS[name] for name in task.names]
     }
@@ -77,23 +107,60 @@ def _record(key: str, names: list[str]) -> dict[str, Any]:
     )
 
 
-def ship() -> Model:
-    """The model trained on all homes, with the scores that its twins got on those they lacked."""
+def whole_model(part: str, longest_s: Mapping[str, int] | None = None) -> Model:
+    """Both of a part's networks. By default the coarse one names every appliance at any period."""
+    model = load_model(model_path(part))
+    coarse = {
+        name: {
+            "on_w": ON_W[name],
+            "on_chance": COARSE_ON_CHANCE[name],
+            "least_sureness": COARSE_LEAST_SURENESS[name] if longest_s else [0] * len(PERIODS_S),
+            "longest_period_s": longest_s[name] if longest_s else PERIODS_S[-1],
+        }
+        for name in model.card.classes
+    }
+    graph = np.frombuffer((BUILD / f"{part}.coarse.onnx").read_bytes(), np.uint8)
+    card = replace(model.card, settings=model.card.settings | {"coarse": coarse})
+    return Model(card, {"coarse_graph": graph}, model.graph)
+
+
+def held_out_scores(
+    period_s: int | None = None, longest_s: Mapping[str, int] | None = None
+) -> dict[str, Any]:
+    """The twins' scores on the homes that they lacked, as recorded or as means over a period."""
     comparisons = []
     for fold, names in FOLDS.items():
-        twin = {"fold": load_model(model_path(fold))}
-        # A week of each long home, so that the two do not outweigh the fourteen short ones.
-        comparisons += [compare_home(twin, name, _first_week(read_home(name))) for name in names]
+        twin = {"fold": whole_model(fold, longest_s)}
+        for name in names:
+            # Only the start of each long home, so that the two do not outweigh the short ones.
+            table = _first_days(read_home(name), 21 if period_s else 7)
+            table = table.apply(resample, period_s=period_s) if period_s else table
+            comparisons.append(compare_home(twin, name, table))
     protocol = (
-        f"Measured on {len(comparisons)} British homes of the REFIT study, each by a twin of this "
+        f"Measured on {len(comparisons)} British homes of the REFIT study"
+        f"{f' at {period_s // 60}-minute readings' if period_s else ''}, each by a twin of this "
         "model that was trained without it. Your home may be easier or harder."
     )
-    model = load_model(model_path("all"))
-    return replace(model, card=replace(model.card, scores=card_scores(comparisons, protocol)))
+    return card_scores(comparisons, protocol)
 
 
-def _first_week(table: pd.DataFrame) -> pd.DataFrame:
-    return table.iloc[: 7 * 2880] if len(table) > 1e6 else table
+def ship() -> Model:
+    """The model trained on all homes, with the scores that its twins got on those they lacked."""
+    longest_s = dict.fromkeys(STANDARD, 0)
+    for before_s, period_s in pairwise((0, *PERIODS_S)):
+        for name, scores in held_out_scores(period_s)["appliances"].items():
+            if (
+                longest_s[name] == before_s
+                and scores["mae_w"] < MOST_ERROR_SHARE * scores["all_zero_mae_w"]
+            ):
+                longest_s[name] = period_s
+    periods = {str(period_s): held_out_scores(period_s, longest_s) for period_s in PERIODS_S}
+    model = whole_model("all", longest_s)
+    return replace(model, card=replace(model.card, scores=held_out_scores() | {"periods": periods}))
+
+
+def _first_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
+    return table.iloc[: days * 2880] if len(table) > 1e6 else table
 
 
 def model_path(part: str) -> Path:
@@ -103,9 +170,14 @@ def model_path(part: str) -> Path:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Rebuild the shipped disaggregator.")
     parser.add_argument("part", choices=[*FOLDS, "all", "ship"])
-    parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--steps", type=int)
+    parser.add_argument("--coarse", action="store_true")
     arguments = parser.parse_args()
     if arguments.part == "ship":
         ship().save(SHIPPED["default"])
+    elif arguments.coarse:
+        name = f"{arguments.part}.coarse"
+        graph = train_coarse(_task(arguments.part, arguments.steps or COARSE_STEPS, name))
+        (BUILD / f"{name}.onnx").write_bytes(graph)
     else:
-        train(arguments.part, arguments.steps).save(model_path(arguments.part))
+        train(arguments.part, arguments.steps or STEPS).save(model_path(arguments.part))

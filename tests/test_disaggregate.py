@@ -90,14 +90,6 @@ def test_glitches_become_gaps(home):
     assert "2 readings" in result.assumptions[0]
 
 
-def test_a_coarse_stretch_keeps_its_energy_and_names_nothing(home):
-    meter = home["aggregate"]
-    coarse = resample(meter.iloc[57_600:], 300)
-    result = disaggregate(pd.concat([meter.iloc[:57_600], coarse]))
-    assert result.energy_kwh["aggregate"] == pytest.approx(meter.sum() * 6 / 3.6e6, rel=1e-3)
-    assert (result.power.loc[coarse.index[1] :, list(STANDARD)] == 0).all(axis=None)
-
-
 def test_cost_is_energy_times_price(breakdown):
     summary = wattprint.summarise(breakdown, price=0.25)
     parts = [*summary["appliances"].values(), summary["always_on"], summary["unexplained"]]
@@ -114,7 +106,7 @@ def test_cost_is_energy_times_price(breakdown):
         (lambda meter: meter.iloc[:600], "60 minutes of readings"),
         (lambda meter: meter * 0, "is 0 W"),
         (lambda meter: meter * np.nan, "0 minutes"),
-        (lambda meter: resample(meter, 900), "every 15 minutes"),
+        (lambda meter: resample(meter, 7200), "every 2 hours"),
         (lambda meter: meter / 1000, "--unit kW"),
         (lambda meter: meter * 1000, "too much for a home"),
         (lambda meter: meter - 300, "solar"),

@@ -216,11 +216,11 @@ REFUSALS = {
     "elapsed time": (text(stamp=lambda t: t.second), {}, "does not hold times"),
     "no power": (text(header="time,voltage"), {}, "no power column"),
     "no unit": (text(header="time,power", number=lambda w: w / 1000), {}, "--unit"),
-    "energy": (text(header="time,energy_kwh"), {}, "holds energy"),
+    "energy without a unit": (text(header="time,energy"), {}, "--unit kWh or Wh"),
     "two candidates": (
-        text(header="time,l1_w,l2_w", number="1,{}"),
+        text(header="time,shed_w,attic_w", number="1,{}"),
         {},
-        "--column .*'l1_w', 'l2_w'",
+        "--column .*'shed_w', 'attic_w'",
     ),
     "consumption beside an appliance": (
         text(header="time,consumption,heater_w", number="0.5,{}"),
@@ -228,8 +228,7 @@ REFUSALS = {
         "--unit",
     ),
     "phases": (text(header="time,power,power_2", number="900,{}"), {}, "L1.L2"),
-    "solar": (text(header="time,grid_w,solar_w", number="{},0"), {}, "solar"),
-    "watt-hours": (text(header="time,Energy (watt-hours)"), {}, "holds energy"),
+    "battery": (text(header="time,grid_w,battery_w", number="{},0"), {}, "battery"),
     "milliwatts": (text(header="time,power_mW"), {}, "--unit"),
     "counter": (
         text(header="time,state", stamp=lambda t: f"{t},{t.timestamp() / 1e6}", number=""),

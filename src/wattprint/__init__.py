@@ -40,6 +40,8 @@ if TYPE_CHECKING:
     from wattprint.recordings.captures.capture import read_capture as read_capture
     from wattprint.recordings.curves.reading import read_curves as read_curves
     from wattprint.recordings.homes import read_homes as read_homes
+    from wattprint.recordings.meter import inspect_meter as inspect_meter
+    from wattprint.recordings.meter import read_flows as read_flows
     from wattprint.recordings.meter import read_meter as read_meter
     from wattprint.reports.evaluation_page import write_evaluation as write_evaluation
     from wattprint.reports.results import write_results as write_results
@@ -70,6 +72,7 @@ _MODULES = {
     "evaluate_identifier": "identification.evaluation",
     "explain": "identification.explanations",
     "identify": "identification.naming",
+    "inspect_meter": "recordings.meter",
     "leave_one_group_out": "identification.evaluation",
     "leave_one_home_out": "disaggregation.evaluation",
     "load_model": "modelfile",
@@ -78,6 +81,7 @@ _MODULES = {
     "read_capture": "recordings.captures.capture",
     "read_curves": "recordings.curves.reading",
     "read_examples": "identification.examples",
+    "read_flows": "recordings.meter",
     "read_homes": "recordings.homes",
     "read_meter": "recordings.meter",
     "recurrence_plots": "curves.recurrence",

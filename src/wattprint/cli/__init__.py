@@ -15,6 +15,7 @@ from wattprint.cli import (
     events,
     explain,
     identify,
+    inspect,
     train_classifier,
     train_disaggregator,
     train_identifier,
@@ -29,6 +30,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(disaggregate.disaggregate)
+app.command()(inspect.inspect)
 app.command()(demo.demo)
 app.command()(events.events)
 app.command()(identify.identify)

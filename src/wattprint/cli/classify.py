@@ -1,7 +1,7 @@
 """``wattprint classify`` and ``wattprint cluster``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -10,6 +10,7 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say, show_counts, show_notes
 
 
+@options.with_curve_options
 def classify(
     files: options.Curves,
     model: Annotated[Path, Option(metavar="FILE", help="A classifier that you trained.")],
@@ -17,10 +18,8 @@ def classify(
     group: options.Customer = None,
     min_confidence: options.MinConfidence = None,
     report: options.Report = None,
-    column: options.Column = None,
-    tz: options.Zone = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Give each daily load curve, or each customer, its class."""
     from wattprint.curves.days import codes_of, split_curves
@@ -33,9 +32,7 @@ def classify(
     if report:
         check_folder(report, CURVE_FILES)
     loaded = wattprint.load_model(model, job=JOB)
-    curves = wattprint.read_curves(
-        files, group=group, column=column, tz=tz, stamp=stamp, date_order=date_order
-    )
+    curves = wattprint.read_curves(files, group=group, **reading)
     answers = wattprint.classify(curves, loaded, group=group, min_confidence=min_confidence)
     about, days = split_curves(curves)
     kept = about[[name for name in about if name.lower() not in answers]]
@@ -59,6 +56,7 @@ def classify(
     say(f"Wrote {out}: {len(answers):,} labels.")
 
 
+@options.with_curve_options
 def cluster(
     files: options.Curves,
     out: options.Folder,
@@ -67,19 +65,15 @@ def cluster(
     ] = None,
     group: options.Customer = None,
     seed: options.Seed = 0,
-    column: options.Column = None,
-    tz: options.Zone = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Sort unlabelled load curves into typical shapes, to name and then train on."""
     from wattprint.reports.curves_page import CLUSTER_FILES, write_clusters
     from wattprint.reports.folder import check_folder
 
     check_folder(out, CLUSTER_FILES)
-    curves = wattprint.read_curves(
-        files, group=group, column=column, tz=tz, stamp=stamp, date_order=date_order
-    )
+    curves = wattprint.read_curves(files, group=group, **reading)
     labels = wattprint.cluster_curves(curves, clusters=clusters, group=group, seed=seed)
     write_clusters(out, curves, labels)
     show_notes(curves.attrs["assumptions"])

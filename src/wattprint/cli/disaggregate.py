@@ -1,38 +1,34 @@
 """``wattprint disaggregate``."""
 
-from pathlib import Path
-from typing import Annotated
-
-from typer import Argument, Option
+from typing import Any
 
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import show_summary
 
 
+@options.with_meter_options
 def disaggregate(
-    files: Annotated[
-        list[Path], Argument(metavar="FILE...", help="CSV or Parquet files of one meter.")
-    ],
+    files: options.MeterFiles,
     out: options.Folder,
-    model: Annotated[str, Option(metavar="FILE", help="A model file to use.")] = "default",
+    model: options.Disaggregator = "default",
+    home: options.HomeFile = None,
     price: options.Price = None,
     currency: options.Currency = "",
-    tz: options.Zone = None,
-    unit: options.Unit = None,
-    column: options.Column = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
+    *,
+    meter: dict[str, Any],
 ) -> None:
     """Split a meter's power into appliances."""
-    from wattprint.disaggregation.summary import check_price
+    from wattprint.disaggregation.home_file import read_home
+    from wattprint.disaggregation.summary import tariff_for
     from wattprint.reports.folder import check_folder
     from wattprint.reports.results import RESULT_FILES
 
-    check_price(price)
+    stated = read_home(home)
+    tariff_for(price, stated.tariff)
     check_folder(out, RESULT_FILES)
     loaded = wattprint.load_model(model)
-    meter = wattprint.read_meter(files, **options.for_meters(tz, unit, column, stamp, date_order))
-    breakdown = wattprint.disaggregate(meter, model=loaded)
-    del meter  # a long recording's readings outweigh everything that is still to be made
+    flows = wattprint.read_flows(files, **meter | {"tz": meter["tz"] or stated.timezone})
+    breakdown = wattprint.disaggregate(flows, model=loaded, home=stated)
+    del flows  # a long recording's readings outweigh everything that is still to be made
     show_summary(wattprint.write_results(breakdown, out, price=price, currency=currency), out)

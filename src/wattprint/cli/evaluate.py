@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from wattprint.evaluation.labels import LabelEvaluation
 
 
+@options.with_meter_options
+@options.with_capture_options
 def evaluate(
     data: Annotated[
         list[Path], Argument(metavar="DATA...", help="Data with the truth, as for training.")
@@ -46,16 +48,9 @@ def evaluate(
     features: options.Features = None,
     min_confidence: options.MinConfidence = None,
     seed: options.Seed = 0,
-    tz: options.Zone = None,
-    unit: options.Unit = None,
-    column: options.Column = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    rate: options.Rate = None,
-    voltage_channel: options.VoltageChannel = None,
-    current_channel: options.CurrentChannel = None,
+    *,
+    meter: dict[str, Any],
+    capture: dict[str, Any],
 ) -> None:
     """Score disaggregators on sub-metered homes, or another model on labelled examples."""
     from wattprint.disaggregation.appliances import belongs_to
@@ -69,7 +64,7 @@ def evaluate(
         )
     cards = [wattprint.load_model(model).card for model in models or []]
     if any(card.job == "classify" for card in cards):
-        reading = {"column": column, "tz": tz, "stamp": stamp, "date_order": date_order}
+        reading = {name: meter[name] for name in ("column", "tz", "stamp", "date_order")}
         return _evaluate_classifier(
             data, models or [], out, label or "label", group, min_confidence, reading
         )
@@ -83,10 +78,7 @@ def evaluate(
                 "Give one identifier with --model, or one method with --leave-one-out and --group."
             )
         label = label or "label"
-        reading = options.for_captures(
-            voltage_scale, current_scale, rate, voltage_channel, current_channel
-        )
-        rows = wattprint.read_examples(data, label=label, group=group, **reading)
+        rows = wattprint.read_examples(data, label=label, group=group, **capture)
         if methods and group:
             scored = wattprint.leave_one_group_out(
                 rows,
@@ -115,7 +107,7 @@ def evaluate(
             data,
             names=options.parse_names(names),
             keep=belongs_to(wanted) if wanted else None,
-            **options.for_meters(tz, unit, column, stamp, date_order),
+            **meter,
         )
         if methods:
             compared = wattprint.leave_one_home_out(

@@ -1,7 +1,7 @@
 """``wattprint events``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,6 +10,8 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say, show_notes
 
 
+@options.with_meter_options
+@options.with_capture_options
 def events(
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="A capture, or files of one meter's power.")
@@ -17,16 +19,9 @@ def events(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
     min_step: options.MinStep = None,
     min_hold: options.MinHold = None,
-    tz: options.Zone = None,
-    unit: options.Unit = None,
-    column: options.Column = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    rate: options.Rate = None,
-    voltage_channel: options.VoltageChannel = None,
-    current_channel: options.CurrentChannel = None,
+    *,
+    meter: dict[str, Any],
+    capture: dict[str, Any],
 ) -> None:
     """List the moments at which loads switch."""
     from wattprint.recordings.any_file import read_power_or_capture
@@ -36,8 +31,8 @@ def events(
     check_csv_path(out, EVENTS_HEADER, "a list of events")
     recording = read_power_or_capture(
         files,
-        ReadingOptions(tz, unit, column, stamp, date_order),
-        options.for_captures(voltage_scale, current_scale, rate, voltage_channel, current_channel),
+        ReadingOptions(**meter),
+        capture,
     )
     found = wattprint.detect_events(recording, min_step_w=min_step, min_hold_s=min_hold)
     write_csv(found.round({"time_s": 3, "delta_w": 1, "delta_var": 1}), out)

@@ -1,7 +1,7 @@
 """``wattprint explain``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,6 +10,7 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say
 
 
+@options.with_capture_options
 def explain(
     files: Annotated[
         list[Path],
@@ -19,11 +20,8 @@ def explain(
     model: Annotated[str, Option(metavar="FILE", help="An identifier that is a network.")],
     samples: Annotated[int, Option(help="How many events to explain.")] = 24,
     seed: options.Seed = 0,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    rate: options.Rate = None,
-    voltage_channel: options.VoltageChannel = None,
-    current_channel: options.CurrentChannel = None,
+    *,
+    capture: dict[str, Any],
 ) -> None:
     """Show what a network looked at to name each event, for you to judge."""
     from wattprint.identification.examples import read_recordings
@@ -31,9 +29,6 @@ def explain(
     from wattprint.reports.folder import check_folder
 
     check_folder(out, EXPLANATION_FILES)
-    reading = options.for_captures(
-        voltage_scale, current_scale, rate, voltage_channel, current_channel
-    )
-    found = wattprint.explain(read_recordings(files, reading), model, samples=samples, seed=seed)
+    found = wattprint.explain(read_recordings(files, capture), model, samples=samples, seed=seed)
     write_explanations(found, out)
     say(f"Explained {len(found.events):,} events. Report: {out / 'report.html'}")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MOST_LISTED = 30
 
 
+@options.with_capture_options
 def identify(
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="A capture, or a table of features.")
@@ -24,11 +25,8 @@ def identify(
     min_confidence: options.MinConfidence = None,
     min_step: options.MinStep = None,
     min_hold: options.MinHold = None,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    rate: options.Rate = None,
-    voltage_channel: options.VoltageChannel = None,
-    current_channel: options.CurrentChannel = None,
+    *,
+    capture: dict[str, Any],
 ) -> None:
     """Name the load behind each event of a capture, or each row of features."""
     from wattprint.identification.examples import read_recordings
@@ -38,10 +36,7 @@ def identify(
 
     check_folder(out, IDENTIFICATION_FILES)
     loaded = wattprint.load_model(model, job=JOB)
-    reading = options.for_captures(
-        voltage_scale, current_scale, rate, voltage_channel, current_channel
-    )
-    result = examine(read_recordings(files, reading), loaded, min_confidence, min_step, min_hold)
+    result = examine(read_recordings(files, capture), loaded, min_confidence, min_step, min_hold)
     show_identification(result, write_identification(result, out), out)
 
 

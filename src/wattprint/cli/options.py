@@ -1,5 +1,8 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,10 +19,10 @@ Zone = Annotated[
     str | None, Option("--tz", metavar="ZONE", help="The home's time zone, such as Europe/London.")
 ]
 Unit = Annotated[
-    str | None, Option(metavar="W|kW", help="Unit of power, if the file does not say.")
+    str | None, Option(metavar="W|kW|Wh|kWh", help="The unit, if the file does not say.")
 ]
 Column = Annotated[
-    str | None, Option(metavar="NAME", help="The meter's column, if there are several.")
+    str | None, Option(metavar="NAME", help="The meter's column or entity, if there are several.")
 ]
 Stamp = Annotated[
     str | None, Option(metavar="start|end", help="Which end of its interval a stamp marks.")
@@ -52,7 +55,7 @@ ModelOut = Annotated[Path, Option("--out", metavar="FILE", help="The model file 
 VoltageScale = Annotated[float | None, Option(help="Volts for each stored count or probe volt.")]
 CurrentScale = Annotated[float | None, Option(help="Amperes for each stored count or probe volt.")]
 Rate = Annotated[
-    float | None, Option(metavar="HZ", help="Samples a second, if the file does not say.")
+    float | None, Option("--rate", metavar="HZ", help="Samples a second, if the file does not say.")
 ]
 VoltageChannel = Annotated[str | None, Option(metavar="NAME", help="The voltage's channel.")]
 CurrentChannel = Annotated[str | None, Option(metavar="NAME", help="The current's channel.")]
@@ -83,13 +86,60 @@ Customer = Annotated[
 Report = Annotated[Path | None, Option(metavar="DIR", help="Folder for a report.")]
 
 
-def for_meters(*values: Any) -> dict[str, Any]:
-    return dict(zip(("tz", "unit", "column", "stamp", "date_order"), values, strict=True))
+MeterFiles = Annotated[
+    list[Path],
+    Argument(metavar="FILE...", help="Exports of one meter: CSV, Parquet, xlsx, NEM12 or XML."),
+]
+HomeFile = Annotated[
+    Path | None,
+    Option("--home", metavar="FILE", help="A home.toml, with the tariff and your corrections."),
+]
+Disaggregator = Annotated[str, Option("--model", metavar="FILE", help="A model file to use.")]
+Kind = Annotated[
+    str | None,
+    Option(metavar="NAME", help="intervals, changes or counter, if the rows do not show which."),
+]
+Export = Annotated[
+    str | None, Option(metavar="NAME", help="The column of what is sent to the grid.")
+]
+Generation = Annotated[
+    str | None, Option(metavar="NAME|FILE", help="The column or file of solar generation.")
+]
 
 
-def for_captures(*values: Any) -> dict[str, Any]:
-    names = ("voltage_scale", "current_scale", "rate_hz", "voltage_channel", "current_channel")
-    return dict(zip(names, values, strict=True))
+def _gathering(name: str, **gathered: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these options, and hand them to it as one dictionary called ``name``."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def gather(**given: Any) -> None:
+            return command(**{name: {key: given.pop(key) for key in gathered}}, **given)
+
+        own = [one for one in signature(command).parameters.values() if one.name != name]
+        added = [
+            Parameter(key, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+            for key, kind in gathered.items()
+        ]
+        gather.__signature__ = Signature([*own, *added])  # type: ignore[attr-defined]
+        gather.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
+        return gather
+
+    return decorate
+
+
+_FOR_TABLES = {"tz": Zone, "column": Column, "stamp": Stamp, "date_order": DateOrder}
+with_curve_options = _gathering("reading", **_FOR_TABLES)
+with_meter_options = _gathering(
+    "meter", **_FOR_TABLES, unit=Unit, kind=Kind, export=Export, generation=Generation
+)
+with_capture_options = _gathering(
+    "capture",
+    voltage_scale=VoltageScale,
+    current_scale=CurrentScale,
+    rate_hz=Rate,
+    voltage_channel=VoltageChannel,
+    current_channel=CurrentChannel,
+)
 
 
 def parse_names(pairs: list[str] | None) -> dict[str, str]:

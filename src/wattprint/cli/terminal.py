@@ -45,23 +45,42 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     total = {"energy_kwh": summary["energy_kwh"], "share": 1, "cost": summary["cost"]}
     parts = [
         *summary["appliances"].items(),
-        *((name, None) for name in summary["not_found"]),
+        *((name, None) for name in (*summary["not_found"], *summary["not_resolvable"])),
         *((name, summary[name]) for name in ("always_on", "unexplained")),
         ("aggregate", total),
     ]
     true_kwh, rows = summary.get("true_kwh", {}), []
     for name, part in parts:
         row = {"": "Total" if name == "aggregate" else title_of(name)}
-        row["kWh"] = figure(part["energy_kwh"]) if part else "not found"
+        row["kWh"] = (
+            figure(part["energy_kwh"])
+            if part
+            else "not found"
+            if name in summary["not_found"]
+            else "not resolvable"
+        )
         if true_kwh:
             row["True kWh"] = figure(true_kwh[name]) if name in true_kwh else ""
         row["Share"] = f"{part['share']:.0%}" if part else ""
         if summary["cost"] is not None:
             row["Cost"] = f"{summary['currency']}{part['cost']:,.2f}" if part else ""
+        if summary["bands"]:
+            row["Could save"] = (
+                f"{summary['currency']}{part['saving']:,.2f}" if part and "saving" in part else ""
+            )
         row["Runs"] = str(part.get("runs", "")) if part else ""
         rows.append(row)
     say(f"{summary['source']}: {summary['measured_s'] / 86_400:.1f} days measured")
     show_table(list(rows[0]), (list(row.values()) for row in rows))
+    if solar := summary["solar"]:
+        say(
+            f"From the grid: {figure(solar['import_kwh'])} kWh. Sent to it: "
+            f"{figure(solar['export_kwh'])} kWh."
+        )
+        for month, (first, last) in solar["unresolved_hours"].items():
+            say(f"Not resolved in {month}: {first} to {last}.")
+    if summary["bill"] and summary["bill"]["total"] != summary["cost"]:
+        say(f"Bill: {summary['currency']}{summary['bill']['total']:,.2f}")
     say(f"Always on: {summary['always_on']['power_w']:.0f} W. Report: {folder / 'report.html'}")
 
 

@@ -1,6 +1,6 @@
 """``wattprint train classifier``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -9,6 +9,7 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say, show_notes, show_table
 
 
+@options.with_curve_options
 def classifier(
     data: options.Curves,
     out: options.ModelOut,
@@ -35,10 +36,8 @@ def classifier(
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
-    column: options.Column = None,
-    tz: options.Zone = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Train a classifier on labelled daily load curves."""
     import pandas as pd
@@ -52,9 +51,7 @@ def classifier(
     if report:
         check_folder(report, CURVE_FILES)
     label = label or "label"
-    curves = wattprint.read_curves(
-        data, label=label, group=group, column=column, tz=tz, stamp=stamp, date_order=date_order
-    )
+    curves = wattprint.read_curves(data, label=label, group=group, **reading)
     trained = run_training(
         curves,
         label=label,

@@ -1,6 +1,6 @@
 """``wattprint train disaggregator``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -10,6 +10,7 @@ from wattprint.cli.terminal import say, show_table, warn
 from wattprint.disaggregation.methods import METHODS
 
 
+@options.with_meter_options
 def disaggregator(
     data: options.Homes,
     out: options.ModelOut,
@@ -29,11 +30,8 @@ def disaggregator(
     learning_rate: options.LearningRate = None,
     seed: options.Seed = 0,
     validate: Annotated[bool, Option(help="Hold data out, to stop early and to score.")] = True,
-    tz: options.Zone = None,
-    unit: options.Unit = None,
-    column: options.Column = None,
-    stamp: options.Stamp = None,
-    date_order: options.DateOrder = None,
+    *,
+    meter: dict[str, Any],
 ) -> None:
     """Train a disaggregator on homes with sub-meters."""
     from wattprint.disaggregation.appliances import belongs_to
@@ -48,7 +46,7 @@ def disaggregator(
         keep=belongs_to([*appliances, *(start.card.classes if start else [])])
         if appliances
         else None,
-        **options.for_meters(tz, unit, column, stamp, date_order),
+        **meter,
     )
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     try:

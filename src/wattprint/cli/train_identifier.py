@@ -1,7 +1,7 @@
 """``wattprint train identifier``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,6 +10,7 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table
 
 
+@options.with_capture_options
 def identifier(
     data: Annotated[
         list[Path],
@@ -62,11 +63,8 @@ def identifier(
         Path | None, Option(metavar="FILE", help="Explanations that you marked.")
     ] = None,
     seed: options.Seed = 0,
-    voltage_scale: options.VoltageScale = None,
-    current_scale: options.CurrentScale = None,
-    rate: options.Rate = None,
-    voltage_channel: options.VoltageChannel = None,
-    current_channel: options.CurrentChannel = None,
+    *,
+    capture: dict[str, Any],
 ) -> None:
     """Train an identifier on labelled features or captures."""
     from wattprint.identification.methods import NETWORKS
@@ -74,10 +72,7 @@ def identifier(
 
     check_model_path(out)
     label = label or "label"
-    reading = options.for_captures(
-        voltage_scale, current_scale, rate, voltage_channel, current_channel
-    )
-    rows = wattprint.read_examples(data, label=label, group=group, **reading)
+    rows = wattprint.read_examples(data, label=label, group=group, **capture)
     model = wattprint.train_identifier(
         rows,
         label=label,

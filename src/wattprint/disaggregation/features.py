@@ -32,7 +32,7 @@ class Slots(NamedTuple):
     @classmethod
     def of_readings(cls, timeline: Timeline, power_w: np.ndarray, grid: Grid) -> "Slots":
         ticks_w = timeline.mean(power_w, grid.split(TICKS_PER_SLOT))
-        middles_s = grid.edges_s()[:-1] + SLOT_S / 2
+        middles_s = grid.edges_s()[:-1] + grid.step_s / 2
         holding = np.maximum(timeline.start_s.searchsorted(middles_s, "right") - 1, 0)
         slots = cls.of_ticks(ticks_w, timeline.spacing_s[holding])
         # A slot at the edge of a gap counts if most of it is measured.

@@ -16,17 +16,17 @@ _MOST_THREADS = 8
 
 
 class Chunk(NamedTuple):
-    """A stretch of the 30 s grid with the meter's power and the estimate, zero in gaps."""
+    """A stretch of the estimator's grid with the meter's power and the estimate, zero in gaps."""
 
     grid: Grid
     meter_w: np.ndarray
     estimate: Estimate
 
 
-def plan_chunks(meter: Meter, chunk_slots: int) -> list[Grid]:
+def plan_chunks(meter: Meter, chunk_slots: int, slot_s: int = SLOT_S) -> list[Grid]:
     """Aligned stretches of at most ``chunk_slots`` that cover the readings and skip long gaps."""
     timeline = meter.timeline
-    whole = timeline.grid(SLOT_S, align=ALIGN_SLOTS)
+    whole = timeline.grid(slot_s, align=ALIGN_SLOTS)
     chunks = []
     for start in range(0, whole.size, chunk_slots):
         first_s, last_s = whole.part(start, start + chunk_slots).edges_s()[[0, -1]].astype(float)
@@ -36,7 +36,7 @@ def plan_chunks(meter: Meter, chunk_slots: int) -> list[Grid]:
         if first < last:
             first_s = max(first_s, timeline.start_s[first])
             last_s = min(last_s, timeline.start_s[last - 1] + timeline.duration_s[last - 1])
-            chunks.append(Grid.covering(first_s, last_s, SLOT_S, align=ALIGN_SLOTS))
+            chunks.append(Grid.covering(first_s, last_s, slot_s, align=ALIGN_SLOTS))
     return chunks
 
 
@@ -48,7 +48,7 @@ def run_chunks(
 
     def run(grid: Grid) -> Chunk:
         slots, core = (
-            meter.slots(grid.part(-margin, grid.size + margin)),
+            meter.slots(grid.part(-margin, grid.size + margin), estimator.periods_s),
             slice(margin, margin + grid.size),
         )
         meter_w = slots.mean_w[core]

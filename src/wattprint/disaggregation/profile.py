@@ -8,8 +8,8 @@ from wattprint.disaggregation.estimators.base import Estimate, Estimator
 from wattprint.disaggregation.features import SLOT_S, working_level
 from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
 from wattprint.disaggregation.meter import Meter
+from wattprint.recordings.timeline import COARSE_S
 
-SLOTS_PER_DAY = 86_400 // SLOT_S
 # A longer recording is sampled in stretches of about three days, spread evenly over it.
 _MOST_STRETCHES, _STRETCH_SLOTS = 30, 8192
 _SURE_CHANCE = 0.6
@@ -27,33 +27,39 @@ class HomeProfile:
 
 def learn_home(estimator: Estimator, meter: Meter) -> HomeProfile:
     """Run the estimator once without knowing the home, and sum up what it is sure of."""
-    grids = plan_chunks(meter, _STRETCH_SLOTS)
+    grids = plan_chunks(meter, _STRETCH_SLOTS, estimator.slot_s)
+    if len(grids) > _MOST_STRETCHES and meter.seconds_within(
+        estimator.periods_s
+    ) < 0.5 * meter.seconds_within((-1, np.inf)):
+        grids = [g for g in grids if not np.isnan(meter.slots(g, estimator.periods_s).mean_w).all()]
     spread = np.linspace(0, len(grids) - 1, min(len(grids), _MOST_STRETCHES)).round().astype(int)
     grids = [grids[place] for place in spread]
     if estimator.least_sureness is None:
-        return HomeProfile(always_on_level(np.concatenate([meter.slots(g).mean_w for g in grids])))
+        meter_w = np.concatenate([meter.slots(grid, estimator.periods_s).mean_w for grid in grids])
+        return HomeProfile(always_on_level(meter_w, estimator.slot_s))
 
     unknown_w = np.full(len(estimator.appliances), np.nan)
     chunks = list(run_chunks(estimator, meter, grids, unknown_w))
     meter_w = np.concatenate([chunk.meter_w for chunk in chunks])
     estimate = Estimate(*np.concatenate([chunk.estimate for chunk in chunks], axis=-1))
     power_w, chance = estimate.power_w, estimate.confidence
-    days = np.count_nonzero(~np.isnan(meter_w)) / SLOTS_PER_DAY
+    days = np.count_nonzero(~np.isnan(meter_w)) * estimator.slot_s / 86_400
     # A short recording is weak evidence of absence, and on a slow meter the model is less sure
     # of everything, so both are given the benefit of the doubt.
-    strictness = (1 - _DOUBT / np.sqrt(max(days, 0.1))) * (SLOT_S / meter.output_step_s) ** 0.25
+    slowness = meter.output_step_s / SLOT_S if meter.output_step_s <= COARSE_S else 1
+    strictness = (1 - _DOUBT / np.sqrt(max(days, 0.1))) / slowness**0.25
     doubtful = _sureness(estimate) < strictness * estimator.least_sureness
     absent, level_w = [], {}
     for row, appliance in enumerate(estimator.appliances):
         if doubtful[row]:
             absent.append(appliance.name)
             power_w[row] = 0
-        elif not appliance.continuous:
+        elif not appliance.continuous and estimator.slot_s == SLOT_S:
             sure_w = power_w[row][chance[row] >= _SURE_CHANCE]
             if not np.isnan(level := working_level(sure_w, appliance.on_w)):
                 level_w[appliance.name] = round(level, 1)
     rest_w = meter_w - fit_under(power_w, meter_w).sum(axis=0)
-    return HomeProfile(always_on_level(rest_w), tuple(absent), level_w)
+    return HomeProfile(always_on_level(rest_w, estimator.slot_s), tuple(absent), level_w)
 
 
 def _sureness(estimate: Estimate) -> np.ndarray:
@@ -68,10 +74,10 @@ def _sureness(estimate: Estimate) -> np.ndarray:
     )
 
 
-def always_on_level(rest_w: np.ndarray) -> float:
+def always_on_level(rest_w: np.ndarray, slot_s: int) -> float:
     """The power that a typical day stays above nine tenths of the time."""
     measured_w = rest_w[~np.isnan(rest_w)]
     if not len(measured_w):
         return 0.0
-    days = np.array_split(measured_w, max(1, round(len(measured_w) / SLOTS_PER_DAY)))
+    days = np.array_split(measured_w, max(1, round(len(measured_w) * slot_s / 86_400)))
     return round(float(np.median([np.quantile(day, 0.1) for day in days])), 1)

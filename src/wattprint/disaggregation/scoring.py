@@ -11,11 +11,12 @@ import pandas as pd
 
 from wattprint.disaggregation.appliances import STANDARD, Appliance, appliances_of, kind_of
 from wattprint.disaggregation.breakdown import disaggregate
+from wattprint.disaggregation.coarse_features import ON_W
 from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for
 from wattprint.errors import WattprintError
 from wattprint.evaluation.power import Tally
 from wattprint.modelfile import Model
-from wattprint.recordings.timeline import Timeline
+from wattprint.recordings.timeline import COARSE_S, Timeline
 
 ALL_ZERO = "all zero"
 MEAN = "mean"
@@ -51,6 +52,13 @@ def compare_home(models: Mapping[str, Model], name: str, table: pd.DataFrame) ->
     meter_w.attrs["source"] = name
     breakdowns = {label: disaggregate(meter_w, model=model) for label, model in models.items()}
     first, timeline = next(iter(breakdowns.values())), Timeline.of(table.index)
+    if (
+        first.grid.step_s > COARSE_S
+    ):  # a kettle's mean over such an interval is far below its own power
+        appliances = {
+            name: replace(one, on_w=ON_W.get(kind_of(name), one.on_w))
+            for name, one in appliances.items()
+        }
     index, measured = first.power.index, first.power["aggregate"].notna().to_numpy()
     means = {
         c: np.where(measured, timeline.mean(w.to_numpy(), first.grid), np.nan)
@@ -58,7 +66,9 @@ def compare_home(models: Mapping[str, Model], name: str, table: pd.DataFrame) ->
     }
     truth = pd.DataFrame(means, index).dropna(axis=1, how="all")
     estimates = {
-        label: result.power[[column for column in truth if column in result.card.classes]]
+        label: result.power.reindex(
+            columns=[c for c in truth if c in result.card.classes], fill_value=0
+        )
         for label, result in breakdowns.items()
     }
 

@@ -9,7 +9,7 @@ import pandas as pd
 from wattprint.disaggregation.appliances import columns_for
 from wattprint.disaggregation.meter import MOST_POWER_W
 from wattprint.errors import WattprintError
-from wattprint.recordings.meter import in_order
+from wattprint.recordings.ordering import in_order
 from wattprint.recordings.timeline import Timeline
 
 _PARTS_OF_A_DAY = 32

@@ -1,7 +1,6 @@
 """Opening a file whose kind the user has not said."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings import columns
 from wattprint.recordings.captures import plaid, text
 from wattprint.recordings.captures.capture import BINARY_FORMATS, Capture, read_capture
-from wattprint.recordings.meter import read_meter
+from wattprint.recordings.columns import numeric_columns
+from wattprint.recordings.meter import read_sources
+from wattprint.recordings.meters.channels import is_vendors_own
+from wattprint.recordings.meters.roles import find_roles
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.options import ReadingOptions
 from wattprint.recordings.table import Table, read_table
-from wattprint.recordings.units import words
+from wattprint.recordings.units import POWER_UNITS, UNITS, stated_unit, unit_of, words
 
 _ELAPSED_NAMES = (["time", "s"], ["t", "s"], ["seconds"], ["elapsed", "s"], ["time"], ["t"])
 
@@ -24,12 +25,19 @@ _ELAPSED_NAMES = (["time", "s"], ["t", "s"], ["seconds"], ["elapsed", "s"], ["ti
 def read_power_or_capture(
     paths: Sequence[Path], options: ReadingOptions, capture_options: Mapping[str, Any]
 ) -> pd.Series | Capture:
-    table = None if any(capture_options.values()) else table_unless_capture(paths)
+    if any(capture_options.values()):
+        return read_capture(paths, **capture_options)
+    if paths[0].suffix.lower() not in BINARY_FORMATS and is_vendors_own(paths[0]):
+        return read_sources(paths, options).flows["aggregate"]
+    table = table_unless_capture(paths)
     if table is None:
         return read_capture(paths, **capture_options)
     elapsed = _elapsed_power(table, options) if len(paths) == 1 else None
-    del table
-    return read_meter(paths, **asdict(options)) if elapsed is None else elapsed
+    return (
+        read_sources([table, *paths[1:]], options).flows["aggregate"]
+        if elapsed is None
+        else elapsed
+    )
 
 
 def table_unless_capture(paths: Sequence[Path]) -> Table | None:
@@ -48,18 +56,33 @@ def _elapsed_power(table: Table, options: ReadingOptions) -> pd.Series | None:
             if np.nanmin(time_s) < 30_000 or (
                 name.lower().endswith("s") and np.nanmax(time_s) < 5e8
             ):
-                candidates = columns.numeric_columns(table, [name])
-                columns.refuse_stacked_series(table, time_s, candidates)
-                powers_w, notes = columns.read_powers(
-                    table, candidates, options.column, options.unit, submeters=False
-                )
-                if (np.diff(time_s) < 0).any():
+                notes: list[str] = []
+                power_w = np.zeros(len(time_s))
+                for part in find_roles(
+                    table.path.name, numeric_columns(table, [name]), options
+                ).meter:
+                    values, in_cells = read_numbers(table, part)
+                    unit = (
+                        in_cells
+                        or options.unit
+                        or stated_unit(part)
+                        or (
+                            "w"
+                            if words(part) == ["aggregate"]
+                            else unit_of(table, part, values, notes)
+                        )
+                    )
+                    if unit not in POWER_UNITS:
+                        raise WattprintError(
+                            f"Column {part!r} of {table.path.name} holds energy; give power, "
+                            "or real dates."
+                        )
+                    power_w += values * UNITS[unit]
+                if (np.diff(time_s) < 0).any() or np.mean(np.diff(time_s) == 0) > 0.3:
                     raise WattprintError(
                         f"Column {name!r} of {table.path.name} starts over; give one recording."
                     )
-                readings = pd.Series(powers_w["aggregate"], pd.to_timedelta(time_s, unit="s"))[
-                    ~np.isnan(time_s)
-                ]
+                readings = pd.Series(power_w, pd.to_timedelta(time_s, unit="s"))[~np.isnan(time_s)]
                 readings.attrs = {"source": table.path.name, "assumptions": notes}
                 return readings
     return None

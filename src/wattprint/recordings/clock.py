@@ -32,9 +32,13 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def place_in_time(
-    stamps: Stamps, tz: str | None, source: str, heading: str
+    stamps: Stamps, tz: str | None, source: str, heading: str, clock: str | None, values: np.ndarray
 ) -> tuple[pd.DatetimeIndex, list[str]]:
-    """The stamps as instants on the home's clock, in the same order, and what was assumed."""
+    """The stamps as instants on the home's clock, in the same order, and what was assumed.
+
+    ``clock`` is the zone that the file is known to keep. A row without use in an hour that the
+    clocks skipped only fills a place, and gets no instant.
+    """
     written = pd.DatetimeIndex(
         stamps.microseconds.view("datetime64[us]"), name="timestamp", copy=False
     )
@@ -43,13 +47,12 @@ def place_in_time(
         and stamps.offsets_s is None
         and not {"utc", "gmt"} & set(words(heading))
     ):
-        if stated := re.search(
-            r"\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+", heading
-        ):
-            placed = _on_local_clock(written, zone_named(stated[0]), source)
-            return placed.tz_convert(zone_named(tz or stated[0])), []
-        if tz:
-            return _on_local_clock(written, zone_named(tz), source), []
+        stated = re.search(
+            r"(?i)\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+", heading
+        )
+        if kept := (stated and _as_spelled(stated[0])) or clock or tz:
+            placed = _on_local_clock(written, zone_named(kept), source, values)
+            return placed.tz_convert(zone_named(tz or kept)), []
         _refuse_clock_change(written, source)
         note = (
             "The stamps have no time zone, so they are shown as written and stored as UTC; "
@@ -60,7 +63,7 @@ def place_in_time(
     instants = utc_index(stamps.microseconds)
     if tz:
         return instants.tz_convert(zone_named(tz)), []
-    if stamps.offsets_s is not None and np.nanmax(np.abs(stamps.offsets_s)) > 0:
+    if stamps.offsets_s is not None and np.nanmax(np.abs(stamps.offsets_s), initial=0) > 0:
         zone = zone_of_offsets(instants, stamps.offsets_s)
         return instants.tz_convert(zone), [f"The stamps' UTC offsets were taken as {zone}."]
     if stamps.zone not in (None, "UTC", "Etc/UTC", "+00:00"):
@@ -70,6 +73,10 @@ def place_in_time(
         f"The stamps are in UTC and are shown in this computer's zone, {zone}; --tz sets another."
     )
     return instants.tz_convert(zone), [note]
+
+
+def _as_spelled(name: str) -> str:
+    return name.title() if name.isupper() or name.islower() else name
 
 
 def _own_zone() -> dt.tzinfo:
@@ -91,7 +98,9 @@ def zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzi
     return dt.timezone(dt.timedelta(seconds=float(offsets_s[-1])))
 
 
-def _on_local_clock(written: pd.DatetimeIndex, zone: ZoneInfo, source: str) -> pd.DatetimeIndex:
+def _on_local_clock(
+    written: pd.DatetimeIndex, zone: ZoneInfo, source: str, values: np.ndarray
+) -> pd.DatetimeIndex:
     placed = written.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
     unsure = placed.isna()
     if not unsure.any():
@@ -102,7 +111,11 @@ def _on_local_clock(written: pd.DatetimeIndex, zone: ZoneInfo, source: str) -> p
     latest = repeated.groupby(repeated.dt.date).transform(lambda night: night.cummax().shift())
     first_round[unsure] = ~(repeated <= latest)
     placed = written.tz_localize(zone, ambiguous=first_round, nonexistent="NaT")
-    if placed.hasnans:
+    skipped = placed.isna()
+    # Some exports keep the hour that was skipped and leave out the one after it.
+    if skipped.any() and not (written[skipped] + pd.Timedelta(hours=1)).isin(written).any():
+        return written.tz_localize(zone, ambiguous=first_round, nonexistent=pd.Timedelta(hours=1))
+    if np.nan_to_num(values[skipped]).any():
         raise WattprintError(
             f"{source} has the stamp {written[placed.isna()][0]}, which the clocks of {zone} "
             "skipped; give --tz the zone that the logger kept, such as UTC."
@@ -115,7 +128,7 @@ def _refuse_clock_change(written: pd.DatetimeIndex, source: str) -> None:
     step_s = np.diff(written.asi8) / 1e6
     back = written[1:][(step_s >= -3600) & (step_s <= -1800)]
     repeats = written[1:][step_s == 0]
-    if len(repeats) > 1 and repeats.floor("h").nunique() == repeats.year.nunique():
+    if len(repeats) and repeats.floor("h").nunique() == repeats.year.nunique():
         back = back.append(repeats)
     back = back[(back.day_of_week == 6) & (back.hour <= 3) & back.month.isin([4, 10, 11])]
     if len(back):

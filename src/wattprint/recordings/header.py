@@ -11,7 +11,7 @@ from wattprint.errors import WattprintError
 
 MISSING_WORDS = (
     *("", "-", "--", "?", "na", "n/a", "nan", "null", "none", "unknown", "unavailable"),
-    *("inf", "-inf", "infinity", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"),
+    *("inf", "-inf", "infinity", "#n/a", "no ct", "#div/0!", "#value!", "#num!", "#ref!"),
 )
 
 # A comma comes late because it may also be the decimal mark.
@@ -65,7 +65,7 @@ def _by_numbers(path: Path, lines: list[str]) -> Layout:
             width = max(len(row), *(len(later) for later in rows[number + 1 : number + 3]))
             names = [cell.strip() for cell in row] + [""] * (width - len(row))
             return Layout(separator, rows, number + 1, distinct(names))
-    return Layout(separator, rows, *_find_header(path, rows))
+    return Layout(separator, rows, *_find_header(path, rows, spaced=separator == " "))
 
 
 def _names_slots(row: list[str]) -> bool:
@@ -89,6 +89,10 @@ def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:
         rows = _cells(lines, separator)
         widths = Counter(len(row) for row in rows if any(map(is_value, row)))
         for width, count in widths.most_common(1):
+            if (
+                width > 3 * _FEWEST_SLOTS - 3
+            ):  # a day's row is an hour shorter or longer now and then
+                count = sum(n for other, n in widths.items() if abs(other - width) <= width / 10)
             # Spaces separate only plain numbers; a date and its time are one cell.
             if (
                 width > 1
@@ -103,7 +107,7 @@ def is_value(cell: str) -> bool:
     return bool(_VALUE.match(cell.strip(' "')))
 
 
-def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
+def _find_header(path: Path, rows: list[list[str]], *, spaced: bool) -> tuple[int, list[str]]:
     """The first row of readings, and the column names from the row above it."""
     patterns = Counter(tuple(map(is_value, row)) for row in rows if any(map(is_value, row)))
     usual = patterns.most_common(1)[0][0]
@@ -125,6 +129,8 @@ def _find_header(path: Path, rows: list[list[str]]) -> tuple[int, list[str]]:
     first = filled[place]
     above = [[cell.strip(' "#') for cell in rows[number]] for number in filled[:place]]
     header = above[-1] if above and len(above[-1]) > 1 else []
+    if spaced and len(header) != len(usual):  # the words of a title
+        header = []
     if len(above) > 1 and all(map(_UNITS_ROW_CELL.fullmatch, above[-1])):
         header = [
             f"{name} {unit}".strip() for name, unit in zip(above[-2], above[-1], strict=False)

@@ -6,18 +6,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named
-from wattprint.recordings.meter import read_power_table
+from wattprint.recordings.meter import read_sources
 from wattprint.recordings.options import PathLike, ReadingOptions, as_paths
 from wattprint.recordings.research import eco, labelled_folders, nilmtk
 from wattprint.recordings.research.channels import Channel, join_channels, numbered
+from wattprint.recordings.timeline import HELD, Timeline, resample
 
 _LAYOUTS = (labelled_folders, eco, nilmtk)
-_TABLE_SUFFIXES = (".csv", ".parquet")
+_TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx", ".gz")
 _REFIT_COLUMN = re.compile(r"Appliance\d")
 
 
@@ -46,11 +48,7 @@ def read_homes(
     *,
     names: Mapping[str, str] | None = None,
     keep: Callable[[str], bool] | None = None,
-    tz: str | None = None,
-    unit: str | None = None,
-    column: str | None = None,
-    stamp: str = "start",
-    date_order: str | None = None,
+    **reading: Any,
 ) -> Mapping[str, pd.DataFrame]:
     """Read sub-metered homes: tables of ``aggregate`` and a column an appliance, in watts.
 
@@ -65,7 +63,7 @@ def read_homes(
     keep
         Says by its name whether a sub-meter is wanted; others are left unread where possible.
     """
-    options = ReadingOptions(tz, unit, column, stamp, date_order)
+    options = ReadingOptions(**reading)
     naming = _Naming(dict(names or {}), keep or (lambda _: True))
     readers: dict[str, Callable[[], pd.DataFrame]] = {}
 
@@ -113,7 +111,11 @@ class _Naming:
 
 
 def _read_table(file: Path, options: ReadingOptions, naming: _Naming, home: str) -> pd.DataFrame:
-    table = read_power_table(file, options, submeters=True)
+    table = read_sources([file], options, circuits=True).flows
+    table = table.drop(columns=["import_w", "export_w", "generation_w"], errors="ignore")
+    if HELD in table.attrs:  # training and scoring tell each row's length from the stamps alone
+        period_s = max(round(Timeline.of_readings(table["aggregate"]).period_s), 6)
+        table = pd.DataFrame({name: resample(table[name], period_s) for name in table})
     given = {column: naming.given(home, column) for column in table}
     left_out = []
     if plugs := [column for column in table if _REFIT_COLUMN.fullmatch(column)]:

@@ -10,7 +10,7 @@ from wattprint.recordings.table import Table, cast, is_text, sample_cells
 
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = r"^-?[1-9]\d{0,2}([.,]\d{3})+$"
-_CELL_UNIT = r"k?w$"
+_CELL_UNIT = r"k?wh?$"
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
@@ -20,17 +20,17 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
         return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     cells = _tidy(pa.array(sample_cells(column), pa.string())).drop_null()
     return (
-        pc.mean(pc.match_substring_regex(cells, r"^[-+]?[\d.,]+(e[-+]?\d+)?(k?w)?$")).as_py() or 0
+        pc.mean(pc.match_substring_regex(cells, r"^[-+]?[\d.,]+(e[-+]?\d+)?(k?wh?)?$")).as_py() or 0
     ) > 0.5
 
 
-def read_numbers(table: Table, name: str) -> tuple[np.ndarray, bool]:
-    """A column as floats, NaN where missing, and whether units in its cells made it watts."""
+def read_numbers(table: Table, name: str) -> tuple[np.ndarray, str | None]:
+    """A column as floats, NaN where missing, and "w" or "wh" if units in its cells made it that."""
     column = table.columns[name]
     try:
         values = _floats(column)
         if not (is_text(column) and _dots_may_group(values)):
-            return values, False
+            return values, None
     except pa.ArrowInvalid:
         pass
     # A meter repeats itself, so its distinct cells are few and cheap to study closely.
@@ -44,8 +44,11 @@ def read_numbers(table: Table, name: str) -> tuple[np.ndarray, bool]:
             f"{cell[:40]!r} in column {name!r} at {table.place(cell)} is not a number; "
             "mend it or leave the cell empty."
         )
-    watts = pc.multiply(bare.cast(pa.float64()), pc.if_else(pc.ends_with(cells, "kw"), 1000, 1))
-    return _floats(watts.take(coded.indices)), bool(pc.any(pc.ends_with(cells, "w")).as_py())
+    watts = pc.multiply(
+        bare.cast(pa.float64()), pc.if_else(pc.match_substring(cells, "kw"), 1000, 1)
+    )
+    unit = next((end for end in ("wh", "w") if pc.any(pc.ends_with(cells, end)).as_py()), None)
+    return _floats(watts.take(coded.indices)), unit
 
 
 def _floats(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
@@ -55,7 +58,11 @@ def _floats(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
 def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.replace_substring_regex(pc.utf8_lower(cells), "[\\s\u00a0\u202f'\u2019]", "")
     cells = pc.replace_substring(cells, "\u2212", "-")
-    return pc.if_else(pc.is_in(cells, pa.array(MISSING_WORDS, cells.type)), None, cells)
+    return pc.if_else(
+        pc.is_in(cells, pa.array([word.replace(" ", "") for word in MISSING_WORDS], cells.type)),
+        None,
+        cells,
+    )
 
 
 def _dots_may_group(values: np.ndarray) -> bool:

@@ -8,7 +8,12 @@ from pathlib import Path
 from wattprint.errors import WattprintError
 
 PathLike = str | os.PathLike[str]
-_ALLOWED = {"unit": ("W", "kW"), "stamp": ("start", "end"), "date_order": ("dmy", "mdy", "ymd")}
+_ALLOWED = {
+    "unit": ("W", "kW", "Wh", "kWh"),
+    "kind": ("intervals", "changes", "counter"),
+    "stamp": ("start", "end"),
+    "date_order": ("dmy", "mdy", "ymd"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,18 @@ class ReadingOptions:
     column: str | None = None
     stamp: str | None = None
     date_order: str | None = None
+    kind: str | None = None
+    export: str | None = None
+    generation: PathLike | None = None
+
+    @property
+    def generation_file(self) -> Path | None:
+        is_path = isinstance(self.generation, os.PathLike) or os.path.isfile(self.generation or "")  # noqa: PTH113
+        return Path(self.generation) if self.generation and is_path else None
+
+    @property
+    def generation_column(self) -> str | None:
+        return None if self.generation_file or not self.generation else str(self.generation)
 
     def __post_init__(self) -> None:
         for name, allowed in _ALLOWED.items():

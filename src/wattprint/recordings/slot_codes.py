@@ -15,7 +15,7 @@ def find_code_column(table: Table) -> str | None:
     codes = read_numbers(table, name)[0][:100_000]
     codes = codes[~np.isnan(codes)]
     slots = codes % 100
-    fits = (codes % 1 == 0) & (codes > 100) & (codes < 1e5) & (slots >= 1) & (slots <= 50)
+    fits = (codes % 1 == 0) & (codes > 100) & (codes < 1e6) & (slots >= 1) & (slots <= 50)
     return name if fits.mean() > 0.99 and len(np.unique(slots)) >= 46 else None
 
 

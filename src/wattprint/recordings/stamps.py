@@ -28,6 +28,9 @@ _TIME = re.compile(
 )
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
 _DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
+_ENDS = re.compile(
+    r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
+)
 _PACKED_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
 _EPOCH = dt.date(1970, 1, 1)
 _MICROSECONDS = 1_000_000
@@ -44,9 +47,28 @@ class Stamps:
     offsets_s: np.ndarray | None = None
     assumptions: list[str] = field(default_factory=list)
 
-    def rows(self, rows: slice) -> "Stamps":
+    def rows(self, rows: slice | np.ndarray) -> "Stamps":
         offsets_s = None if self.offsets_s is None else self.offsets_s[rows]
         return replace(self, microseconds=self.microseconds[rows], offsets_s=offsets_s)
+
+
+def find_end_columns(table: Table, starts: list[str]) -> list[str]:
+    """The columns, like those of ``starts``, that say when each row's interval ends."""
+    named = {
+        name: column
+        for name, column in table.columns.items()
+        if name not in starts and _ENDS.search(name)
+    }
+    if (
+        len(starts) == 2
+        and len(named) == 1
+        and _TIME.fullmatch(str(next(iter(named.values()))[0]).strip())
+    ):
+        return [starts[0], *named]
+    try:
+        return find_time_columns(replace(table, columns=named)) if named else []
+    except WattprintError:
+        return []
 
 
 def find_time_columns(table: Table) -> list[str]:
@@ -74,7 +96,11 @@ def find_time_columns(table: Table) -> list[str]:
     if dated and times:
         return [dated[0], times[0]]
     # Of an interval's two ends, the start says when a reading begins to hold.
-    for name in [*sorted(whole, key=lambda name: "start" not in name.lower()), *counts, *dates]:
+    for name in [
+        *sorted(whole, key=lambda name: ("start" not in name.lower(), bool(_ENDS.search(name)))),
+        *counts,
+        *dates,
+    ]:
         return [name]
     raise WattprintError(
         f"{table.path.name} has no time column among {_some(table)}; add one with a date and a "
@@ -109,6 +135,10 @@ def read_dates(
         by_text = dict(zip(distinct, _day_numbers(table, distinct, date_order)[0], strict=True))
         days = np.array([by_text[text] for text in texts], int)
     return np.r_[days, 0][coded.indices.fill_null(-1).to_numpy()]
+
+
+def names_end(name: str) -> bool:
+    return bool(_ENDS.search(name))
 
 
 def drop_unstamped_rows(table: Table, name: str) -> Table:
@@ -157,7 +187,7 @@ def _from_iso(column: pa.ChunkedArray) -> Stamps | None:
     except pa.ArrowInvalid:
         return None
     # Offsets change twice a year, so a sample of rows shows which zone they follow.
-    rows = np.linspace(0, len(column) - 1, 400).astype(int)
+    rows = np.unique(np.linspace(0, len(column) - 1, 400).astype(int))
     offsets_s = np.full(len(column), np.nan, np.float32)
     for row in rows:
         offset = dt.datetime.fromisoformat(column[row].as_py()).utcoffset()

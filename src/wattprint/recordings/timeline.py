@@ -9,6 +9,10 @@ from scipy.ndimage import rank_filter
 
 # A logger that reports every few seconds often skips some; a longer silence is a gap.
 LONGEST_HOLD_S = (120.0, 480.0)
+# In a series' attrs, this says that each row holds until the next and an empty one opens a gap.
+HELD = "held"
+COARSE_S = 132
+_HOUR_S = 3600
 _CELLS_PER_BLOCK = 1 << 14  # small enough to work in the cache
 
 
@@ -23,6 +27,34 @@ def utc_index(microseconds: np.ndarray) -> pd.DatetimeIndex:
 def epoch_seconds(index: pd.DatetimeIndex) -> np.ndarray:
     """Seconds since 1970 as floats, whatever the index's resolution."""
     return index.asi8 / (pd.Timedelta(seconds=1) / pd.Timedelta(1, index.unit))
+
+
+def hourly_statistics(start_s: np.ndarray) -> np.ndarray:
+    """Which rows of a history of changes are its older hourly means: those on the hour up front."""
+    leading = np.logical_and.accumulate(start_s % _HOUR_S == 0)
+    return leading & (np.count_nonzero(np.diff(start_s[leading]) == _HOUR_S) >= 3)
+
+
+def _pace_of_changes(wait_s: np.ndarray) -> float:
+    """How often a sensor that writes only changes looks: on a beat, or else at once."""
+    beat_s = float(np.quantile(wait_s, 0.05)) if len(wait_s) else 1.0
+    beat_s = float(np.median(wait_s[wait_s < 1.5 * beat_s])) if len(wait_s) else beat_s
+    beats = wait_s / beat_s
+    polled = len(wait_s) and np.mean(np.abs(beats - np.rint(beats)) < 0.1) > 0.9
+    return beat_s if polled else min(beat_s, 10)
+
+
+def _keep_coarse_beats(wait_s: np.ndarray, duration_s: np.ndarray, spacing_s: np.ndarray) -> None:
+    """Three equal long waits are a beat, even where the period changes or gaps crowd around."""
+    rows = np.flatnonzero(wait_s[:-2] > COARSE_S)
+    beat_s = wait_s[rows]
+    alike = [np.abs(wait_s[rows + step] / beat_s - 1) < 0.05 for step in (1, 2)]
+    rows = rows[alike[0] & alike[1] & (beat_s < 1.1 * _HOUR_S)]
+    last = rows[rows + 3 < len(wait_s)]
+    last = last[wait_s[last + 3] > 1.5 * wait_s[last]]
+    duration_s[last + 3] = spacing_s[last + 3] = wait_s[last]
+    for step in range(3):
+        duration_s[rows + step] = spacing_s[rows + step] = wait_s[rows + step]
 
 
 @dataclass(frozen=True)
@@ -63,6 +95,7 @@ class Timeline:
     start_s: np.ndarray
     duration_s: np.ndarray
     spacing_s: np.ndarray
+    changes: bool = False
 
     @classmethod
     def of(cls, index: pd.DatetimeIndex) -> "Timeline":
@@ -84,11 +117,29 @@ class Timeline:
             steady, spacing_s, np.minimum(spacing_s, np.median(_sample(wait_s)))
         )
         held = wait_s <= limit_s
-        return cls(
-            start_s,
-            np.where(held, wait_s, before_gap_s),
-            np.where(held & (spacing_s <= limit_s), spacing_s, np.minimum(wait_s, before_gap_s)),
+        duration_s = np.where(held, wait_s, np.minimum(wait_s, before_gap_s))
+        spacing_s = np.where(
+            held & (spacing_s <= limit_s), spacing_s, np.minimum(wait_s, before_gap_s)
         )
+        _keep_coarse_beats(wait_s, duration_s, spacing_s)
+        return cls(start_s, duration_s, spacing_s)
+
+    @classmethod
+    def of_readings(cls, readings: pd.Series) -> "Timeline":
+        """As :meth:`of`, unless the reader marked the sorted series as ``HELD``."""
+        if HELD not in readings.attrs:
+            return cls.of(readings.index)
+        start_s = epoch_seconds(readings.index)
+        duration_s = np.where(readings.notna(), np.diff(start_s, append=start_s[-1]), 0)
+        if readings.attrs[HELD] != "changes":
+            return cls(
+                start_s,
+                duration_s,
+                rank_filter(duration_s, 3, size=5).clip(duration_s / 2, duration_s * 2),
+            )
+        hourly = hourly_statistics(start_s)
+        pace_s = _pace_of_changes(_sample(duration_s[~hourly & (duration_s > 0)]))
+        return cls(start_s, duration_s, np.where(hourly, _HOUR_S, pace_s), changes=True)
 
     @classmethod
     def of_grid(cls, grid: Grid) -> "Timeline":
@@ -103,7 +154,10 @@ class Timeline:
     def period_s(self) -> float:
         """The length of the reading that holds at a typical measured moment."""
         sample = _sample(self.duration_s)
-        return round(float(np.quantile(sample, 0.5, weights=sample, method="inverted_cdf")), 3)
+        lengths_s = _sample(self.spacing_s) if self.changes else sample
+        return round(
+            float(np.quantile(lengths_s, 0.5, weights=sample + 1e-9, method="inverted_cdf")), 3
+        )
 
     def grid(self, step_s: int, *, align: int = 1) -> Grid:
         return Grid.covering(self.start_s[0], self.end_s, step_s, align=align)
@@ -139,7 +193,7 @@ class Timeline:
 
 def resample(power_w: pd.Series, period_s: int) -> pd.Series:
     """Time-weighted means over intervals of ``period_s``, stamped at their start. Gaps are NaN."""
-    timeline = Timeline.of(power_w.index)
+    timeline = Timeline.of_readings(power_w)
     grid = timeline.grid(period_s)
     means = timeline.mean(power_w.to_numpy(), grid)
     return pd.Series(means, grid.index(power_w.index.tz), name=power_w.name)

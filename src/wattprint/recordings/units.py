@@ -1,19 +1,27 @@
-"""A column's unit, from its name, its cells or the user."""
+"""A column's unit, from its name or its size."""
 
 import re
 
 import numpy as np
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.numbers import read_numbers
-from wattprint.recordings.table import Table, is_text, sample_cells
+from wattprint.recordings.table import Table
 
-WATTS_PER_UNIT = {
-    **dict.fromkeys(("w", "watt", "watts", "va"), 1),
-    **dict.fromkeys(("kw", "kwatts", "kilowatt", "kilowatts", "kva"), 1000),
-}
+# Watts for a unit of power, and watt-hours for one of energy.
+UNITS = {"w": 1, "kw": 1000, "wh": 1, "kwh": 1000}
+UNIT_NAMES = {"w": "W", "kw": "kW", "wh": "Wh", "kwh": "kWh"}
+POWER_UNITS = ("w", "kw")
 POWER_WORDS = frozenset("power load demand mains aggregate leistung puissance vermogen".split())
-_ENERGY = re.compile(r"\b([km]?w ?hs?|watt ?hours?|kilowatt ?hours?)\b")
+_SPELLINGS = {
+    "kwh": r"kw ?hs?|kilowatt ?hours?",
+    "wh": r"w ?hs?|watt ?hours?",
+    "kw": r"kw|kw ?atts|kilowatts?|kva",
+    "w": r"w|watts?|va",
+}
+
+
+class UnknownUnitError(WattprintError):
+    """Neither the file nor the user has said what a column's numbers are."""
 
 
 def words(name: str) -> list[str]:
@@ -24,55 +32,35 @@ def words(name: str) -> list[str]:
 
 def without_unit(name: str) -> str:
     """A column's name less a closing unit: "kettle_w" and "kettle (kW)" give "kettle"."""
-    return re.sub(rf"(?i)[\s_(\[]+({'|'.join(WATTS_PER_UNIT)})[)\]]?$", "", name) or name
+    return re.sub(rf"(?i)[\s_(\[]+({'|'.join(_SPELLINGS.values())})[)\]]?$", "", name) or name
 
 
 def stated_unit(name: str) -> str | None:
-    return next((word for word in words(name)[::-1] if word in WATTS_PER_UNIT), None)
+    spelled = " ".join(words(name))
+    return next(
+        (unit for unit, ways in _SPELLINGS.items() if re.search(rf"\b({ways})\b", spelled)), None
+    )
 
 
 def names_energy(name: str) -> bool:
-    return bool(_ENERGY.search(" ".join(words(name)))) or (
-        "energy" in words(name) and not stated_unit(name)
-    )
+    return (stated_unit(name) or ("wh" if "energy" in words(name) else "w")) not in POWER_UNITS
 
 
-def read_watts(table: Table, name: str, unit: str | None) -> tuple[np.ndarray, list[str]]:
-    """A column in watts, and what was assumed. ``unit`` counts unless the cells have their own."""
-    source = f"Column {name!r} of {table.path.name}"
-    if names_energy(name) or _unit_column_says_energy(table):
-        raise WattprintError(f"{source} holds energy, not power; export power in W or kW.")
-    values, in_watts = read_numbers(table, name)
-    if np.isinf(values).any():
-        values = np.where(np.isinf(values), np.nan, values)
-    steps = np.diff(values[:: len(values) // 100_000 + 1])
-    fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
-    if more > 30 * (fewer + 1):
-        raise WattprintError(
-            f"{source} only climbs, like an energy counter; export power in W or kW."
-        )
-    if in_watts or unit:
-        factor = 1 if in_watts else WATTS_PER_UNIT[str(unit).lower()]
-        return values if factor == 1 else values * factor, []
+def unit_of(table: Table, name: str, values: np.ndarray, notes: list[str]) -> str:
+    """The unit of a column that states none, if its name and size leave only one."""
+    known, parts = values[~np.isnan(values)], set(words(name))
     # No home sits at 30 kW.
-    known = values[~np.isnan(values)]
     if (
-        POWER_WORDS & set(words(name))
-        and "mw" not in words(name)
+        POWER_WORDS & parts
+        and not parts & {"mw", "energy"}
         and len(known)
-        and np.median(known) >= 30
+        and np.median(np.abs(known)) >= 30
     ):
-        return values, [
+        notes.append(
             f"Column {name!r} has no unit; its values are too large for kW, so they are W."
-        ]
-    raise WattprintError(
-        f"{source} does not say that it is in W or kW; give --unit W or --unit kW."
+        )
+        return "w"
+    choices = "kWh or Wh" if names_energy(name) else "W, kW, kWh or Wh"
+    raise UnknownUnitError(
+        f"Column {name!r} of {table.path.name} does not say its unit; give --unit {choices}."
     )
-
-
-def _unit_column_says_energy(table: Table) -> bool:
-    columns = (column for column in table.columns.values() if is_text(column))
-    cells = (
-        str(cell).lower().strip() for column in columns for cell in sample_cells(column[:20], 3)
-    )
-    return any(map(_ENERGY.fullmatch, cells))

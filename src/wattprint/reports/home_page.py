@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.appliances import appliances_of
 from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
 from wattprint.reports.page import PALETTE, pack_series, render, title_of
 
@@ -25,7 +24,7 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
     power, step_s = breakdown.power, breakdown.grid.step_s
     parts = _parts(breakdown, summary)
     # The steadiest loads go at the bottom of a stack, where they do not jolt the others.
-    steady = ["always_on", *(one.name for one in appliances_of(breakdown.card) if one.continuous)]
+    steady = ["always_on", *(one.name for one in breakdown.appliances if one.continuous)]
     stacked = sorted(parts, key=lambda part: [*steady, part["name"]].index(part["name"]))
     series_w = [power[part["name"]].to_numpy() for part in stacked]
     true_names = (
@@ -52,8 +51,10 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
 
 def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Each found appliance, largest first, then the always-on load and the rest."""
-    colours = dict(zip(breakdown.card.classes, cycle(PALETTE)))
-    held_out = breakdown.card.scores.get("appliances", {})
+    colours = dict(
+        zip(dict.fromkeys([*breakdown.card.classes, *summary["appliances"]]), cycle(PALETTE))
+    )
+    held_out = breakdown.scores.get("appliances", {})
     parts = []
     for name, totals in sorted(
         summary["appliances"].items(), key=lambda item: -item[1]["energy_kwh"]
@@ -108,16 +109,16 @@ def _by_day_and_hour(
 def _runs(breakdown: Breakdown, left_out: list[str]) -> dict[str, Any]:
     """The latest runs of the appliances that someone starts."""
     runs = breakdown.runs[~breakdown.runs["appliance"].isin(left_out)]
-    latest = runs.iloc[::-1].head(_MOST_RUNS)
+    latest, names = runs.iloc[::-1].head(_MOST_RUNS), [one.name for one in breakdown.appliances]
     columns = (
-        pd.Index(breakdown.card.classes).get_indexer(latest["appliance"]),
+        pd.Index(names).get_indexer(latest["appliance"]),
         (latest["start"] - breakdown.power.index[0]).dt.total_seconds().astype(int),
         (latest["end"] - latest["start"]).dt.total_seconds().astype(int),
         latest["energy_kwh"].round(3),
         latest["confidence"].round(2).fillna(-1),
     )
     return {
-        "classes": breakdown.card.classes,
+        "classes": names,
         "runs": list(zip(*(column.tolist() for column in columns), strict=True)),
         "runCount": len(runs),
     }

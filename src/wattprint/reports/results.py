@@ -34,7 +34,8 @@ def write_results(
     """
     with ThreadPoolExecutor(1) as pool:
         parquet = pool.submit(_as_parquet, breakdown.power)
-        summary = summarise(breakdown, price=price, truth=truth) | {"currency": currency}
+        summary = summarise(breakdown, price=price, truth=truth)
+        summary["currency"] = currency or summary["currency"]
         runs = as_csv(breakdown.runs.round({"energy_kwh": 4, "peak_w": 0, "confidence": 2}))
         page = home_page(breakdown, summary, truth).encode()
         contents = (parquet.result(), runs, page)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.meter import in_order
-from wattprint.recordings.timeline import Timeline
+from wattprint.recordings.ordering import in_order
+from wattprint.recordings.timeline import HELD, Timeline, resample
 from wattprint.switching.cusum import Criteria, Steps, find_steps
 from wattprint.switching.pairing import pair_runs
 
@@ -48,6 +48,10 @@ def power_events(
     table = readings.to_frame("power_w").set_axis(
         pd.Timestamp(0) + readings.index if elapsed else readings.index
     )
+    if HELD in readings.attrs:  # the detector counts rows, so they must be evenly spaced
+        table = resample(readings, max(round(Timeline.of_readings(readings).period_s), 1)).to_frame(
+            "power_w"
+        )
     table = in_order(table.dropna(), source)
     timeline = Timeline.of(table.index)
     gap_after = np.diff(timeline.start_s) > timeline.duration_s[:-1] + 0.01

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wattprint.disaggregation.appliances import appliances_of
-from wattprint.disaggregation.features import Slots
+from wattprint.disaggregation.features import SLOT_S, Slots
 from wattprint.modelfile import Model
+from wattprint.recordings.timeline import COARSE_S
 
 # Every stretch that an estimator sees starts and ends on a multiple of this many slots since 1970.
 ALIGN_SLOTS = 64
@@ -31,6 +32,9 @@ class Estimator:
     same answer however it is cut into chunks.
     """
 
+    slot_s = SLOT_S
+    periods_s: tuple[float, float] = (-1, COARSE_S)
+    """It is for readings that are over the first and at most the second apart."""
     reach_slots = 0
     chunk_slots = 8192
     least_sureness: np.ndarray | None = None
@@ -39,6 +43,10 @@ class Estimator:
     def __init__(self, model: Model) -> None:
         self.appliances = appliances_of(model.card)
         self.on_w = np.array([[appliance.on_w] for appliance in self.appliances], np.float32)
+
+    def resolves(self, period_s: float | np.ndarray) -> np.ndarray:
+        """(appliances, 1 or periods): whether each can be told from readings this far apart."""
+        return np.ones((len(self.appliances), 1), bool)
 
     def __call__(self, slots: Slots, level_w: np.ndarray) -> Estimate:
         """``level_w`` is each appliance's working level in this home, NaN if not known."""

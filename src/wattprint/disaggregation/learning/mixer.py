@@ -21,7 +21,6 @@ from wattprint.simulation.shapes import add_at, log_uniform
 
 WINDOW_SLOTS = 1024
 WINDOW_TICKS = WINDOW_SLOTS * TICKS_PER_SLOT
-_TICKS = np.arange(WINDOW_TICKS, dtype=np.float32)
 _PROGRAMME_TICKS = 25 * 60 // TICK_S
 # Ticks between readings, and how often each pace is drawn.
 _FAST_PACES = ([1, 2, 3], [0.6, 0.3, 0.1])
@@ -62,7 +61,9 @@ class Mixer:
         untouched: float,
         built: float,
         stretch: float,
+        ticks: int = WINDOW_TICKS,
     ) -> None:
+        self._ticks = np.arange(ticks, dtype=np.float32)
         self._library, self._appliances = library, appliances
         names = [appliance.name for appliance in appliances]
         self._untouched, self._built, self._stretch = untouched, built, stretch
@@ -101,6 +102,13 @@ class Mixer:
         unknown = (rng.random(level_w.shape) < 0.2) | (rng.random((windows, 1)) < 0.3)
         return network_inputs(slots, np.where(unknown, np.nan, level_w)), truth_w
 
+    def window(self, rng: Generator) -> np.ndarray:
+        """True watts in each tick: the home's, and then each appliance's."""
+        watts = np.zeros((1 + len(self._appliances), len(self._ticks)), np.float32)
+        home = None if rng.random() < self._built else self._home(rng)
+        watts[0] = self._compose(rng, home, False, watts[1:], np.empty(len(self._appliances)))
+        return watts
+
     def _compose(
         self,
         rng: Generator,
@@ -112,11 +120,11 @@ class Mixer:
         """Fill ``truth_w`` and ``level_w``, and return the power that reaches the meter."""
         untouched = home is not None and rng.random() < self._untouched
         if home is None:
-            total_w = np.full(WINDOW_TICKS, log_uniform(rng, 25, 500), np.float32)
+            total_w = np.full(len(self._ticks), log_uniform(rng, 25, 500), np.float32)
         else:
             # The window may wrap around, so that a short home's ends are seen as often as the rest.
             start = TICKS_PER_SLOT * rng.integers(home.slots)
-            ticks = start + (_TICKS * (1 if untouched else self._factor(rng))).astype(np.intp)
+            ticks = start + (self._ticks * (1 if untouched else self._factor(rng))).astype(np.intp)
             ticks %= len(home.rest_w)
             # Plain subtraction leaves scraps of a run, which the network must learn are not one.
             subtract = untouched or rng.random() < 0.4
@@ -124,7 +132,7 @@ class Mixer:
                 home.aggregate_w[ticks] if subtract else home.rest_w[ticks] * self._factor(rng)
             )
         # People do several things at once, so half of all runs gather at a few busy moments.
-        busy = rng.integers(0, WINDOW_TICKS, 2)
+        busy = rng.integers(0, len(self._ticks), 2 * len(self._ticks) // WINDOW_TICKS)
 
         for row, appliance in enumerate(self._appliances):
             name, continuous, kept = appliance.name, appliance.continuous, False
@@ -147,7 +155,7 @@ class Mixer:
             if continuous:
                 self._lay_over(rng, name, detailed, total_w, truth_w[row])
             elif rng.random() < 0.9:
-                pasted_w = np.zeros(WINDOW_TICKS, np.float32)
+                pasted_w = np.zeros(len(self._ticks), np.float32)
                 gain = rng.normal(1.02, 0.025)
                 level_w[row] = gain * self._paste(rng, name, detailed, busy, pasted_w, 1.25)
                 truth_w[row] += pasted_w
@@ -167,7 +175,7 @@ class Mixer:
         for _ in range(self._unit_count(rng)):
             unit = self._unit[kind, detailed](rng)
             stretch_w = unit.any_run(rng)
-            ticks = (_TICKS * self._factor(rng) ** 1.5).astype(np.intp)
+            ticks = (self._ticks * self._factor(rng) ** 1.5).astype(np.intp)
             ticks += rng.integers(max(len(stretch_w) - ticks[-1], 1))
             power_w = self._factor(rng) ** 0.5 * stretch_w.take(ticks, mode="wrap")
             truth_w += power_w
@@ -186,14 +194,16 @@ class Mixer:
         """Add one unit's runs, each at its own length, and return their one working level."""
         unit = self._unit[kind, detailed](rng)
         scale = self._factor(rng) ** 0.5
-        expected = crowding * self._library.runs_a_day.get(kind, 0) * WINDOW_TICKS / TICKS_PER_DAY
+        expected = (
+            crowding * self._library.runs_a_day.get(kind, 0) * len(self._ticks) / TICKS_PER_DAY
+        )
         for _ in range(rng.poisson(expected)):
             run_w = self._vary(rng, unit.any_run(rng), unit.level_w)
             gathers = rng.random() < 0.5
             middle = (
-                busy[rng.integers(2)] + rng.normal(0, 250)
+                busy[rng.integers(len(busy))] + rng.normal(0, 250)
                 if gathers
-                else rng.integers(WINDOW_TICKS)
+                else rng.integers(len(self._ticks))
             )
             add_at(total_w, scale * run_w, int(middle) - len(run_w) // 2)
         return scale * unit.level_w

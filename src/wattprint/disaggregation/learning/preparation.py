@@ -24,7 +24,7 @@ from wattprint.disaggregation.profile import learn_home
 from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for, valid
 from wattprint.errors import WattprintError
 from wattprint.modelfile import Model
-from wattprint.recordings.timeline import Timeline
+from wattprint.recordings.timeline import COARSE_S, Timeline
 
 _CANDIDATE_EVERY = 5
 _LATEST_SHARE = 0.15
@@ -178,6 +178,14 @@ def _training_home(name: str, table: pd.DataFrame, start: Model | None) -> Train
     meter_w = table["aggregate"]
     meter_w.attrs["source"] = name
     meter = Meter.of(meter_w)
+    if meter.output_step_s > COARSE_S:
+        raise WattprintError(
+            f"{name} has a reading every {meter.output_step_s / 60:.3g} minutes, "
+            "too coarse to learn "
+            "from; give one at least every 2 minutes."
+        )
+    if meter.daylight is not None:
+        table = table[~meter.daylight]
     if start and (unmetered := [kind for kind in start.card.classes if kind not in table]):
         # The starting model's own answers keep it from forgetting what this home does not meter.
         # They are taken before any is ruled absent, since zeros would train that one away.

@@ -11,7 +11,7 @@ from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
 from wattprint.disaggregation.features import channel_count
 from wattprint.disaggregation.learning.fitting import fit_network, output_scales
 from wattprint.disaggregation.learning.library import Library
-from wattprint.disaggregation.learning.mixer import Mixer
+from wattprint.disaggregation.learning.mixer import WINDOW_TICKS, Mixer
 from wattprint.disaggregation.learning.sources import library_of_homes
 from wattprint.disaggregation.learning.task import Task, Trained
 from wattprint.simulation.home import MODELS
@@ -35,7 +35,7 @@ def train(task: Task, network: Callable[..., torch.nn.Module]) -> Trained:
     simulated = list(MODELS) if general else unmetered
     library = task.library or library_of_homes(task.homes, task.appliances, task.seed, simulated)
     mix = _GENERAL_MIX if general else _LOCAL_MIX
-    mixer = Mixer(task.homes, library, task.appliances, **mix)
+    mixer = Mixer(task.homes, library, task.appliances, ticks=WINDOW_TICKS, **mix)
     validation = []
     if task.validation:
         plain = Mixer(task.validation, Library(), task.appliances, untouched=1, built=0, stretch=1)

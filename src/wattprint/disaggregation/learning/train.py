@@ -107,6 +107,13 @@ def run_task(task: Task, training_data: list[dict[str, Any]]) -> Model:
         settings={"appliances": thresholds, "seed": task.seed, **trained.settings},
         training_data=training_data,
     )
+    if task.start and "coarse" in task.start.card.settings:  # that network is kept as it is
+        card.settings["coarse"] = task.start.card.settings["coarse"]
+        return Model(
+            card,
+            {**trained.arrays, "coarse_graph": task.start.arrays["coarse_graph"]},
+            trained.graph,
+        )
     return Model(card, trained.arrays, trained.graph)
 
 

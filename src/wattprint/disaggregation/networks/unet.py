@@ -48,26 +48,33 @@ class UNet(nn.Module):
     scale_w: Tensor
     on_w: Tensor
 
-    def __init__(self, on_w: Sequence[float], scale_w: Sequence[float]) -> None:
+    def __init__(
+        self,
+        on_w: Sequence[float],
+        scale_w: Sequence[float],
+        *,
+        channels: int | None = None,
+        levels: Sequence[tuple[int, ...]] = LEVELS,
+    ) -> None:
         super().__init__()
         self.register_buffer("on_w", torch.tensor(on_w).float()[:, None], persistent=False)
         self.register_buffer("scale_w", torch.tensor(scale_w).float()[:, None], persistent=False)
         self.down, self.lift, self.up = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
         finer = 0
-        for level, (width, kernel, blocks, span) in enumerate(LEVELS):
+        for level, (width, kernel, blocks, span) in enumerate(levels):
             entry = (
                 nn.Conv2d(finer, width, (1, STRIDE + 2), stride=(1, STRIDE), padding=(0, 1))
                 if level
-                else convolution(channel_count(len(on_w)), width, 5)
+                else convolution(channels or channel_count(len(on_w)), width, 5)
             )
             body = [Block(width, kernel, span, excite=self.excite) for _ in range(blocks)]
             self.down.append(nn.Sequential(entry, nn.ReLU(), *body))
             if level:
                 self.lift.append(convolution(width, finer, 1))
-            if level < len(LEVELS) - 1:
+            if level < len(levels) - 1:
                 self.up.append(Block(width, kernel, span, excite=self.excite))
             finer = width
-        self.head = convolution(LEVELS[0][0], 4 * len(on_w), 1)
+        self.head = convolution(levels[0][0], 4 * len(on_w), 1)
         # From zero, the inputs of an appliance that is added later disturb nothing.
         self.get_parameter("down.0.0.weight").data[:, METER_CHANNELS:] = 0
 

@@ -10,10 +10,11 @@ from pandas.api.types import union_categoricals
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named, zone_of_offsets
-from wattprint.recordings.columns import named_columns, numeric_columns
+from wattprint.recordings.columns import numeric_columns
 from wattprint.recordings.curves.days import may_change_clocks
 from wattprint.recordings.curves.points import DATE, FEWEST_POINTS, names_customer
 from wattprint.recordings.curves.wide import Part, as_labels
+from wattprint.recordings.meters.roles import named
 from wattprint.recordings.numbers import is_numeric, read_numbers
 from wattprint.recordings.options import ReadingOptions
 from wattprint.recordings.slot_codes import find_code_column, seconds_of_codes
@@ -120,7 +121,7 @@ def _roles_of(table: Table, options: ReadingOptions, keys: Sequence[str]) -> _Ro
     customer = next(iter([*ids, *unnamed, *texts, *grouped]), None)
     numbers = [name for name in numbers if name != customer]
     if options.column:
-        values = named_columns(table, numbers, options.column)
+        values = named(table.path.name, numbers, options.column)
     else:
         values = numbers if customer is None or len(numbers) == 1 else measured
     if not values or (customer and len(values) > 1):

@@ -31,7 +31,7 @@ class Part:
 
 
 def is_wide(table: Table) -> bool:
-    return bool(_list_column(table) or _points_of(table))
+    return bool(_list_column(table) or points_of(table))
 
 
 def as_plain_ucr(text: Text) -> Text:
@@ -63,8 +63,8 @@ def read_wide(
                 columns={("label" if n == "column_1" else n): c for n, c in table.columns.items()},
             )
         listed = _list_column(table)
-        columns = columns or ([listed] if listed else _points_of(table))
-        table = _without_blank_rows(table, columns)
+        columns = columns or ([listed] if listed else points_of(table))
+        table = without_blank_rows(table, columns)
         values = _unpacked(table, listed) if listed else read_block(table, columns)
         others = {
             n: c
@@ -91,22 +91,17 @@ def read_wide(
         yield Part(about, to_one_length(values, points, days, counts), names)
 
 
-def read_block(table: Table, names: list[str]) -> np.ndarray:
+def read_block(table: Table, names: list[str], kind: type = np.float32) -> np.ndarray:
     """Columns side by side. They are read as one, so that all take a comma in the same way."""
     columns = [table.columns[name] for name in names]
     if not table.text:
-        columns = [
-            column.cast(pa.string()) if pa.types.is_large_string(column.type) else column
-            for column in columns
-        ]
-    if len({column.type for column in columns}) > 1 or not table.text:
-        return np.column_stack([read_numbers(table, name)[0].astype(np.float32) for name in names])
+        return np.column_stack([read_numbers(table, name)[0].astype(kind) for name in names])
     stacked = pa.chunked_array(
         [chunk for column in columns for chunk in column.chunks], columns[0].type
     )
     name = f"{names[0]} to {names[-1]}"
     values = read_numbers(replace(table, columns={name: stacked}), name)[0]
-    return np.ascontiguousarray(values.reshape(len(names), -1).T, np.float32)
+    return np.ascontiguousarray(values.reshape(len(names), -1).T, kind)
 
 
 def as_labels(column: pa.ChunkedArray) -> pd.Categorical:
@@ -123,7 +118,7 @@ def _list_column(table: Table) -> str | None:
     return next(lists, None)
 
 
-def _points_of(table: Table) -> list[str]:
+def points_of(table: Table) -> list[str]:
     family = point_columns(table.columns)
     # Without a header, the describing columns are named like the points.
     while (
@@ -149,7 +144,7 @@ def _starts_with_label(table: Table) -> bool:
     return bool((first % 1 == 0).all() and len(table.columns) not in _USUAL_POINTS)
 
 
-def _without_blank_rows(table: Table, points: list[str]) -> Table:
+def without_blank_rows(table: Table, points: list[str]) -> Table:
     """A blank line or a repeated header is no curve. A row of a Parquet file always is one."""
     if not table.text:
         return table

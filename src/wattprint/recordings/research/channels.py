@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.meter import in_order
+from wattprint.recordings.ordering import in_order
 from wattprint.recordings.timeline import Grid, Timeline, utc_index
 
 STEP_S = 6

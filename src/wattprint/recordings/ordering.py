@@ -1,0 +1,23 @@
+"""Putting readings in time order."""
+
+import numpy as np
+import pandas as pd
+
+from wattprint.errors import WattprintError
+
+MAX_SPAN_YEARS = 15
+
+
+def in_order(readings: pd.DataFrame, source: str, *, fewest: int = 2) -> pd.DataFrame:
+    """Sort by time, average rows that share a stamp, and check the span."""
+    if not (readings.index.asi8[1:] > readings.index.asi8[:-1]).all():
+        readings = readings.groupby(level=0).mean()
+    if len(readings) < fewest:
+        raise WattprintError(f"{source} has fewer than two readings; give a longer recording.")
+    first, last = readings.index[[0, -1]].to_numpy("datetime64[s]")
+    if last - first > np.timedelta64(366 * MAX_SPAN_YEARS, "D"):
+        raise WattprintError(
+            f"{source} runs from {first} to {last}, over {MAX_SPAN_YEARS} years; remove the stray "
+            "stamp or split the file."
+        )
+    return readings

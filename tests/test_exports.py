@@ -1,0 +1,343 @@
+import gzip
+import json
+import re
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from exports import WRITERS, known_flows
+
+import wattprint
+from wattprint import WattprintError, inspect_meter, read_flows, read_meter
+from wattprint.recordings.meters.counters import energy_between
+
+# Three days around each clock change, in Europe and in America.
+STARTS = {"E": ("2024-03-30", "2024-10-26"), "A": ("2024-03-09", "2024-11-02")}
+SAMPLES = (
+    "dsmr_reader_hourly.csv edistribuzione_96_wide.csv emporia_vue_1H.csv emporia_vue_1MIN.csv "
+    "emporia_vue_1SEC.csv fluvius_quarter_hours.csv grafana_counter.csv "
+    "green_button_pge_hourly.csv "
+    "green_button_sce_solar.csv green_button_sdge.xml green_button_sdge_solar.csv "
+    "ha_energy_counter_glitch.csv ha_energy_counter_mixed.csv ha_power_washing_machine.csv "
+    "homewizard_kwh_meter_tiny.csv influxdb_chronograf_counter.csv nem12_month_solar.csv "
+    "nem12_retailer_no_header.csv shelly_3em_gen1_phase_a.csv uci_household_power.txt"
+).split()
+
+
+def sample(shared, name):
+    folder = shared / "formats" / "exports"
+    expected = json.loads((folder / "expected.json").read_text())["files"][name]
+    options = ["--tz", expected["zone"].split()[0]] if "assumed" in expected["zone"] else []
+    options += ["--unit", "W" if "power" in name else "kWh"] if name.startswith("ha_") else []
+    return [folder / name, *options], expected
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="meter.csv", **options):
+        path = tmp_path / name
+        content.to_csv(path, **options) if hasattr(content, "to_csv") else path.write_text(
+            content, "utf-8"
+        )
+        return path
+
+    return write
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_real_exports(run, shared, name):
+    arguments, expected = sample(shared, name)
+    found = json.loads(run("inspect", *arguments, "--json").stdout)
+    found["total_kwh"] = found["import_kwh"]
+    for key in {"total_kwh", "export_kwh", "readings", "period_s", "missing_s"} & expected.keys():
+        assert found[key] == pytest.approx(expected[key], rel=1e-4), key
+    for key in ("start", "end"):
+        assert pd.Timestamp(found[key]) == pd.Timestamp(expected[key])
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("grafana_counter.csv", "solar generation"),
+        ("influxdb_chronograf_counter.csv", "solar generation"),
+        ("homewizard_kwh_meter_tiny.csv", "90 minutes"),
+    ],
+)
+def test_samples_that_are_no_homes_use_are_questioned(refused, shared, tmp_path, name, cause):
+    assert cause in refused("disaggregate", *sample(shared, name)[0], "--out", tmp_path)
+
+
+def resaved(text, way):
+    if way == "semicolons" and ";" not in text and "," in text and "<" not in text:
+        return re.sub(r"(?<![:\d])(\d+)\.(\d+)", r"\1,\2", text.replace(",", ";")).encode("utf-16")
+    if way == "titled" and "<" not in text:
+        lines = text.lstrip("\ufeff").splitlines()
+        return "\r\n".join(["My export", "", *lines[:30], "", *lines[30:], ""]).encode()
+    return gzip.compress(text.encode()) if way == "gzip" else text.encode()
+
+
+@pytest.mark.parametrize("way", ["as written", "semicolons", "titled", "gzip"])
+@pytest.mark.parametrize("layout", WRITERS)
+def test_each_layout_reads_back_across_the_clock_changes(tmp_path, layout, way):
+    writer, step_s, zone, solar, options = WRITERS[layout]
+    seed = len(way) % 2
+    flows = known_flows(step_s, zone, solar, STARTS.get(zone[0], STARTS["E"])[seed], seed)
+    (tmp_path / "a").write_bytes(resaved(writer(flows), way))
+    meter = read_meter(tmp_path / "a", **options).dropna()
+    assert meter.index.tz_convert("UTC").tolist() == flows.index.tz_convert("UTC").tolist()
+    np.testing.assert_allclose(meter * step_s / 3600, flows["taken"] - flows["sent"], atol=1e-4)
+    found = inspect_meter(tmp_path / "a", **options)
+    assert [found["import_kwh"], found["export_kwh"], found["missing_s"]] == pytest.approx(
+        [*flows.sum() / 1000, 0]
+    )
+    assert not re.search("Private|5550123", json.dumps(found))
+
+
+def test_a_spreadsheet_and_a_zip(tmp_path):
+    flows = known_flows(1800, "UTC", False, "2024-05-01", 0)
+    table = pd.DataFrame(
+        {"Date": flows.index.date, "Time": flows.index.time, "Usage (Wh)": flows["taken"]}
+    )
+    table.to_excel(tmp_path / "a.xlsx", index=False, startrow=3)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("usage.csv", table.to_csv(index=False))
+    for name in ("a.xlsx", "a.zip"):
+        np.testing.assert_allclose(read_meter(tmp_path / name), 2 * flows["taken"])
+
+
+def history(rows, entity="sensor.mains"):
+    start = pd.Timestamp("2024-05-01 07:00:01")
+    lines = [
+        f"{entity},{state},{start + pd.Timedelta(seconds=at_s):%Y-%m-%dT%H:%M:%S.000Z}"
+        for at_s, state in rows
+    ]
+    return "\n".join(["entity_id,state,last_changed", *lines])
+
+
+def test_a_change_holds_until_the_next_and_is_never_interpolated(write):
+    path = write(
+        history(
+            [
+                (0, 100),
+                (3600, 9000),
+                (3610, 100),
+                (36_010, "unavailable"),
+                (39_610, 200),
+                (43_210, 0),
+            ]
+        )
+    )
+    found = inspect_meter(path, unit="W")
+    assert (found["import_kwh"], found["missing_s"]) == (pytest.approx(1.225), 3600)
+    assert wattprint.disaggregate(read_meter(path, unit="W")).energy_kwh[
+        "aggregate"
+    ] == pytest.approx(1.225, rel=0.01)
+
+
+def test_quiet_minutes_do_not_split_a_wash(write, home):
+    meter = (home["dishwasher"] + 100).round(-1)
+    changes = meter[meter.diff() != 0]
+    for path in (
+        write(history(zip((changes.index - meter.index[0]).total_seconds(), changes, strict=True))),
+        write(changes.rename("power_w"), "plain.csv"),
+    ):
+        result = wattprint.disaggregate(read_meter(path, unit="W"))
+        assert result.grid.step_s == 30
+        assert (
+            (result.runs["appliance"] == "dishwasher").sum()
+            == (wattprint.disaggregate(meter).runs["appliance"] == "dishwasher").sum()
+            > 0
+        )
+
+
+def test_hourly_statistics_before_the_detail(write, home):
+    meter = home["aggregate"].tz_convert("UTC")
+    rows = pd.concat([meter[:"2025-03-05"].resample("h").mean(), meter["2025-03-06":].iloc[1:]])
+    table = pd.DataFrame(
+        {
+            "entity_id": "sensor.p",
+            "state": rows,
+            "last_changed": rows.index.strftime("%Y-%m-%dT%H:%M:%S.000Z"),
+        }
+    )
+    result = wattprint.disaggregate(read_meter(write(table, index=False), unit="W"))
+    assert result.energy_kwh["aggregate"] == pytest.approx(meter.sum() * 6 / 3.6e6, rel=1e-3)
+    assert result.power.loc[:"2025-03-05", "kettle"].sum() == 0 < result.power["kettle"].sum()
+    assert "Only 50% of the time" in " ".join(result.assumptions)
+
+
+@pytest.mark.parametrize(
+    ("readings", "energy_kwh"),
+    [
+        ([50, 51, np.nan, 0, 0, 53, 54], 4),
+        ([50, 51, 9999, 53, 54], 4),
+        ([50, 51, 52, 53, 54, 55, 0.5, 1.5, 2.5], 7.5),
+        ([0, 5000, 5001, 5002, 5003, 5004, 5005, 5006, 5007, 5008, 5009, 5010], 10),
+        ([50, 51, 51, 51, 51, 51, 50.99, 52], 2),
+        ([9000, 9001, 9002, 9003, 9004, 400, 401], 5),
+        ([*range(1, 9), *range(1, 9), *range(1, 9)], 23),
+    ],
+)
+def test_a_counters_glitches_and_resets(write, readings, energy_kwh):
+    rows = [
+        (1800 * place, "unavailable" if np.isnan(kwh) else kwh)
+        for place, kwh in enumerate(readings)
+    ]
+    assert inspect_meter(write(history(rows)), unit="kWh")["import_kwh"] == pytest.approx(
+        energy_kwh
+    )
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_glitches_never_change_a_counters_total(seed):
+    rng = np.random.default_rng(seed)
+    total_kwh = 800 + np.cumsum(rng.exponential(0.1, 500))
+    read = total_kwh.copy()
+    for at in rng.choice(np.arange(5, 490, 10), 8, replace=False):
+        read[at : at + rng.integers(1, 4)] = rng.choice(
+            [0, read[at] / 10, read[at] * 10, read[at] - 30]
+        )
+    assert energy_between(900.0 * np.arange(500), read)[1].sum() == pytest.approx(np.ptp(total_kwh))
+
+
+@pytest.mark.parametrize("stamp", ["start", "end"])
+@pytest.mark.parametrize("unit", ["W", "Wh"])
+def test_a_period_that_changes_midway(write, stamp, unit):
+    lengths_s = np.repeat([1800, 600, 60, 900, 3600], [20, 30, 100, 30, 10])
+    power_w = np.random.default_rng(0).uniform(100, 900, len(lengths_s))
+    edges = pd.to_datetime(1_714_521_600 + np.r_[0, np.cumsum(lengths_s)], unit="s", utc=True)
+    values = power_w * (lengths_s / 3600 if unit == "Wh" else 1)
+    path = write(
+        pd.Series(values, edges[:-1] if stamp == "start" else edges[1:], name=f"use ({unit})")
+    )
+    found = inspect_meter(path, stamp=stamp)
+    assert (found["import_kwh"], found["missing_s"]) == (
+        pytest.approx(power_w @ lengths_s / 3.6e6),
+        0,
+    )
+    assert wattprint.disaggregate(read_meter(path, stamp=stamp)).energy_kwh[
+        "aggregate"
+    ] == pytest.approx(found["import_kwh"], rel=0.01)
+
+
+def test_phases_in_files_whose_stamps_differ_are_summed_before_the_split(write):
+    index = pd.date_range("2024-05-01", periods=360, freq="10s", tz="UTC")
+    paths = [
+        write(
+            pd.Series(watts, index + pd.Timedelta(seconds=late_s), name=f"Power L{n} (W)"),
+            f"{n}.csv",
+        )
+        for n, (watts, late_s) in enumerate(
+            [(np.repeat([-1500.0, 300], 180), 0), (500.0, 3), (400.0, 7)], 1
+        )
+    ]
+    found = inspect_meter(paths)
+    assert [found["import_kwh"], found["export_kwh"]] == pytest.approx([0.6, 0.3], rel=0.01)
+
+
+def test_apparent_power_alone_and_kilowatts_every_15_s(write, home):
+    meter = home["aggregate"].iloc[:14_400].resample("15s").mean()
+    for name, values in (("Apparent power (VA)", meter), ("kW", meter / 1000)):
+        np.testing.assert_allclose(read_meter(write(values.rename(name))), meter)
+
+
+def test_an_export_in_utc_is_shown_on_the_homes_clock(write):
+    meter = read_meter(
+        write(history([(0, 100), (60, 200), (120, 100)])), unit="W", tz="Australia/Sydney"
+    )
+    assert meter.index[0].hour == 17
+
+
+def test_a_finer_file_wins_where_it_overlaps_a_coarser(write, home):
+    meter = home["aggregate"].rename("power_w")
+    paths = [
+        write(meter.resample("h").mean(), "hours.csv"),
+        write(meter["2025-03-08":], "detail.csv"),
+    ]
+    np.testing.assert_allclose(read_meter(paths)["2025-03-08":].dropna(), meter["2025-03-08":])
+    assert inspect_meter(paths)["import_kwh"] == pytest.approx(meter.sum() * 6 / 3.6e6)
+
+
+@pytest.mark.parametrize("given", ["column", "file"])
+def test_generation_gives_back_the_homes_own_use(write, home, given):
+    use_w = home["aggregate"].resample("min").mean()
+    hour = use_w.index.hour + use_w.index.minute / 60
+    made_w = pd.Series(np.maximum(3000 * np.cos((hour - 12) / 12 * np.pi), 0), use_w.index).round()
+    table = pd.DataFrame({"Grid (W)": use_w - made_w, "PV (W)": made_w})
+    if given == "column":
+        flows = read_flows(write(table))
+    else:
+        flows = read_flows(
+            write(table["Grid (W)"]),
+            generation=write((made_w[made_w > 0] / 1000).rename("output_kw"), "pv.csv"),
+        )
+    np.testing.assert_allclose(flows["aggregate"].dropna(), use_w, atol=1e-6)
+    solar = wattprint.summarise(wattprint.disaggregate(flows))["solar"]
+    assert (solar["generation_kwh"], solar["unresolved_s"]) == (
+        pytest.approx(made_w.sum() / 60_000, rel=1e-4),
+        0,
+    )
+
+
+def test_what_the_file_cannot_settle_names_the_option(write):
+    two = (
+        history([(0, 1), (9, 2)])
+        + "\n"
+        + history([(0, 5), (9, 7)], "sensor.oven").split("\n", 1)[1]
+    )
+    pro = WRITERS["shelly_pro"][0](known_flows(60, "UTC", False, "2024-05-01", 0, 1))
+    table = pd.read_csv(write(pro)).assign(b_min_act_power=9000)
+    for content, options, cause in (
+        (history([(0, 1), (9, 2)]), {}, "--unit W, kW, kWh or Wh"),
+        (two, {"unit": "W"}, "--column from 'sensor.mains', 'sensor.oven'"),
+        (table.to_csv(index=False), {}, "too small for the power"),
+        (
+            "Identifiant PRM;Type de "
+            "donnees\n1;Index\nHorodate;Valeur\n2024-01-01T00:00:00+01:00;5\n2024-01-02T00:00:00+01:00;6",
+            {},
+            "Courbe de charge",
+        ),
+    ):
+        with pytest.raises(WattprintError, match=cause):
+            read_meter(write(content), **options)
+    assert read_meter(write(two), unit="W", column="sensor.oven").tolist() == [5, 7]
+
+
+def test_small_files_cannot_swell(tmp_path, write):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"0" * (40 << 20)))
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "time", 1
+    book.save(tmp_path / "a.xlsx")
+    entities = '<?xml version="1.0"?><!DOCTYPE f [<!ENTITY a "aaaa">]><feed xmlns="http://naesb.org/espi">&a;</feed>'
+    stray = history([(0, 5), (60, 6), (75 * 365 * 86_400, 7)])
+    for path, cause in (
+        (tmp_path / "a.gz", "unpacks to over"),
+        (tmp_path / "a.xlsx", "far outside"),
+        (write(entities, "a.xml"), "no Green Button"),
+        (write(stray), "stray"),
+    ):
+        with pytest.raises(WattprintError, match=cause):
+            read_meter(path, unit="W")
+
+
+def test_inspect_in_words(run, write):
+    lines = run(
+        "inspect",
+        write(history([(0, 100), (1800, "unknown"), (3600, 300), (7200, 0)])),
+        "--unit",
+        "W",
+        "--tz",
+        "UTC",
+    ).stdout
+    assert all(
+        part in lines
+        for part in (
+            "Home Assistant",
+            "sensor.mains",
+            "Import: 0.350 kWh",
+            "Gaps: 1, of 0.50 hours",
+            "07:30:01",
+        )
+    )
