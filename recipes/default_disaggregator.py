@@ -34,7 +34,7 @@ from wattprint.modelfile import SHIPPED
 from wattprint.recordings.timeline import resample
 
 SEED = 0
-STEPS, COARSE_STEPS = 14_000, 12_000
+STEPS, COARSE_STEPS = 14_000, 4000
 # Below this sureness a home has no such appliance. Each lies between the values that the folds gave
 # on the long homes that they lacked, with the appliance and with it subtracted.
 LEAST_SURENESS = {
@@ -59,7 +59,7 @@ COARSE_ON_CHANCE = {
     "washing_machine": 0.65,
     "fridge": 0.5,
 }
-# An appliance is named at a period only if its error on unseen homes is under this share of silence's.
+# To be named at a period, an appliance's held-out error must be under this share of silence's.
 MOST_ERROR_SHARE = 0.9
 CC_BY = "CC BY 4.0"
 DATA_SETS = {

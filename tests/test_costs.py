@@ -53,7 +53,7 @@ def test_a_band_over_midnight_follows_the_local_clock(period, start, night_h):
 def test_bands_by_weekday_and_season_and_the_first_wins():
     text = """tariff.price = 1
     tariff.bands = [
-      { name = "peak", price = 3, from = "16:00", to = "19:00", days = "weekdays", months = ["nov-Feb"] },
+      {name="peak", price=3, from="16:00", to="19:00", days="weekdays", months=["nov-Feb"]},
       { name = "friday night", price = 0, from = "18:00", to = "02:00", days = ["Fri"] },
       { name = "weekend", price = -0.1, days = ["sat-sun"], months = [3] },
     ]"""

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
     from wattprint.disaggregation.evaluation import Evaluation as Evaluation
     from wattprint.disaggregation.evaluation import evaluate as evaluate
     from wattprint.disaggregation.evaluation import leave_one_home_out as leave_one_home_out
+    from wattprint.disaggregation.learning.teaching import teach as teach
     from wattprint.disaggregation.learning.train import train_disaggregator as train_disaggregator
     from wattprint.disaggregation.profile import HomeProfile as HomeProfile
+    from wattprint.disaggregation.stream import Stream as Stream
     from wattprint.disaggregation.summary import summarise as summarise
     from wattprint.errors import WattprintError as WattprintError
     from wattprint.estimators.fisher_pca import FisherPCA as FisherPCA
@@ -61,6 +63,7 @@ _MODULES = {
     "HomeProfile": "disaggregation.profile",
     "KernelELM": "estimators.kernel_elm",
     "Model": "modelfile",
+    "Stream": "disaggregation.stream",
     "VAESampler": "curves.networks.samplers",
     "WattprintError": "errors",
     "classify": "curves.classification",
@@ -88,6 +91,7 @@ _MODULES = {
     "simulate_capture": "simulation.captures",
     "simulate_home": "simulation.home",
     "summarise": "disaggregation.summary",
+    "teach": "disaggregation.learning.teaching",
     "train_classifier": "curves.train",
     "train_disaggregator": "disaggregation.learning.train",
     "train_identifier": "identification.train",

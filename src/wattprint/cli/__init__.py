@@ -16,9 +16,11 @@ from wattprint.cli import (
     explain,
     identify,
     inspect,
+    teach,
     train_classifier,
     train_disaggregator,
     train_identifier,
+    watch,
 )
 from wattprint.cli.terminal import warn
 from wattprint.errors import WattprintError
@@ -31,6 +33,8 @@ app = typer.Typer(
 )
 app.command()(disaggregate.disaggregate)
 app.command()(inspect.inspect)
+app.command()(teach.teach)
+app.command()(watch.watch)
 app.command()(demo.demo)
 app.command()(events.events)
 app.command()(identify.identify)

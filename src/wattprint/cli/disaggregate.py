@@ -1,6 +1,8 @@
 """``wattprint disaggregate``."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 import wattprint
 from wattprint.cli import options
@@ -12,6 +14,7 @@ def disaggregate(
     files: options.MeterFiles,
     out: options.Folder,
     model: options.Disaggregator = "default",
+    method: Annotated[str | None, Option(metavar="hart", help="Use no model, only steps.")] = None,
     home: options.HomeFile = None,
     price: options.Price = None,
     currency: options.Currency = "",
@@ -27,8 +30,8 @@ def disaggregate(
     stated = read_home(home)
     tariff_for(price, stated.tariff)
     check_folder(out, RESULT_FILES)
-    loaded = wattprint.load_model(model)
+    loaded = model if method else wattprint.load_model(model)
     flows = wattprint.read_flows(files, **meter | {"tz": meter["tz"] or stated.timezone})
-    breakdown = wattprint.disaggregate(flows, model=loaded, home=stated)
+    breakdown = wattprint.disaggregate(flows, model=loaded, method=method, home=stated)
     del flows  # a long recording's readings outweigh everything that is still to be made
     show_summary(wattprint.write_results(breakdown, out, price=price, currency=currency), out)

@@ -53,7 +53,7 @@ def evaluate(
     capture: dict[str, Any],
 ) -> None:
     """Score disaggregators on sub-metered homes, or another model on labelled examples."""
-    from wattprint.disaggregation.appliances import belongs_to
+    from wattprint.disaggregation.appliances import belongs_to, every_appliance
     from wattprint.reports.evaluation_page import EVALUATION_FILES
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import LABEL_EVALUATION_FILES, write_label_evaluation
@@ -102,7 +102,9 @@ def evaluate(
         _show_labels(scored)
     else:
         cards = cards or ([] if methods else [wattprint.load_model().card])
-        wanted = appliances or [name for card in cards for name in card.classes]
+        wanted = appliances or [
+            name for card in cards for name in (one.name for one in every_appliance(card))
+        ]
         homes = wattprint.read_homes(
             data,
             names=options.parse_names(names),

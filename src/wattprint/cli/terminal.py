@@ -1,5 +1,6 @@
 """Results go to stdout and warnings to stderr. A user's text is never read as markup or codes."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -52,6 +53,11 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     true_kwh, rows = summary.get("true_kwh", {}), []
     for name, part in parts:
         row = {"": "Total" if name == "aggregate" else title_of(name)}
+        if part and re.fullmatch(r"load_\d+", name) and "guess" in part:
+            row[""] += (
+                f" ({part['power_w'] / 1000:.1f} "
+                f"kW{', ' + part['guess'] + '?' if part['guess'] else ''})"
+            )
         row["kWh"] = (
             figure(part["energy_kwh"])
             if part

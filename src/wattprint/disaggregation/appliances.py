@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from wattprint.modelfile import Card
 from wattprint.recordings.units import words
+
+OTHER_COLUMNS = ("timestamp", "aggregate", "always_on", "unexplained")
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ STANDARD = {
 
 def appliances_of(card: Card) -> list[Appliance]:
     return [Appliance(name, **card.settings["appliances"][name]) for name in card.classes]
+
+
+def every_appliance(card: Card) -> list[Appliance]:
+    """The model's own and then the taught ones; one that is both has its own place."""
+    names = [field.name for field in fields(Appliance)]
+    taught = [Appliance(*(one[name] for name in names)) for one in card.settings.get("taught", [])]
+    return list({one.name: one for one in (*appliances_of(card), *taught)}.values())
 
 
 def kind_of(name: str) -> str:

@@ -1,25 +1,30 @@
 """The main job: a meter in, each appliance's power and runs out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.appliances import Appliance
-from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimator
+from wattprint.disaggregation.estimators.base import Estimator
 from wattprint.disaggregation.estimators.coarse import LONGEST_PERIOD_S
+from wattprint.disaggregation.estimators.hart import untrained_hart
 from wattprint.disaggregation.home_file import Home, HomeLike, read_home
-from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
+from wattprint.disaggregation.loads.discovery import discover_loads
+from wattprint.disaggregation.loads.signature import Load, least_pulse_w
 from wattprint.disaggregation.meter import Meter
 from wattprint.disaggregation.models import JOB, SHIPPED_NAME, estimators_for
-from wattprint.disaggregation.profile import HomeProfile, learn_home
+from wattprint.disaggregation.parts import Parts, named_parts, with_loads
+from wattprint.disaggregation.profile import HomeProfile, corrected, learn_home
+from wattprint.errors import WattprintError
 from wattprint.modelfile import Card, ModelLike, load_model
-from wattprint.recordings.timeline import COARSE_S, Grid, Timeline
+from wattprint.recordings.timeline import COARSE_S, Grid
+from wattprint.switching.pulses import Pulses, find_pulses
 
 WATT_SECONDS_PER_KWH = 3.6e6
-OTHER_COLUMNS = ("timestamp", "aggregate", "always_on", "unexplained")
+_LEAST_LOAD_W, _LONGEST_STEP_FOR_LOADS_S = 625, 900
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +34,7 @@ class Breakdown:
     Attributes
     ----------
     power
-        Watts by interval start: ``aggregate``, a column an appliance, ``always_on`` and
+        Watts by interval start: ``aggregate``, a column an appliance or load, ``always_on`` and
         ``unexplained``. The parts sum to ``aggregate``; in a gap the whole row is NaN.
     runs
         A row a run: ``appliance``, ``start``, ``end``, ``energy_kwh``, ``peak_w``, ``confidence``.
@@ -71,6 +76,10 @@ class Breakdown:
     def scores(self) -> dict[str, Any]:
         """The model's scores on unseen homes, at the period that is most like this meter's."""
         scores = dict(self.card.scores)
+        if taught := {one["name"] for one in self.card.settings.get("taught", [])}:
+            scores["appliances"] = {
+                n: own for n, own in scores.get("appliances", {}).items() if n not in taught
+            }
         by_period = scores.pop("periods", {})
         if self.grid.step_s <= COARSE_S:
             return scores
@@ -83,6 +92,7 @@ def disaggregate(
     meter: pd.Series | pd.DataFrame,
     *,
     model: ModelLike = SHIPPED_NAME,
+    method: str | None = None,
     home: HomeLike = None,
     profile: HomeProfile | None = None,
 ) -> Breakdown:
@@ -96,53 +106,69 @@ def disaggregate(
         Stamps without a zone are taken as UTC.
     model
         A model or the path of its file; the shipped one by default.
+    method
+        ``"hart"`` uses no model, and finds loads without names from their steps alone.
     home
         The path of a ``home.toml``.
     profile
         An earlier result's ``profile``. By default it is learnt from ``meter``.
     """
+    if method not in (None, "hart") or (method and model != SHIPPED_NAME):
+        raise WattprintError(
+            "--method takes only hart here, without --model; others need training first."
+        )
+    model = untrained_hart() if method else model
     model, home, checked = load_model(model, job=JOB), read_home(home), Meter.of(meter)
     estimators, grid = estimators_for(model, checked), checked.output_grid
-    profile = profile or learn_home(estimators[0], checked)
-    meter_w = np.maximum(checked.timeline.mean(checked.power_w, grid), 0)
-    power_w, confidence = np.zeros((2, len(model.card.classes), grid.size), np.float32)
-    for estimator in estimators:
-        _add_estimate(estimator, checked, profile, grid, power_w, confidence)
-
-    # Runs on a coarse grid show in much lower powers than on a fine one.
-    leading = (max if grid.step_s > COARSE_S else min)(estimators, key=lambda one: one.slot_s)
-    # Stand-by draw alone is no evidence that an appliance is there.
-    silent = (power_w < leading.on_w).all(axis=1) & (leading.least_sureness is not None)
-    power_w[silent | np.isin(model.card.classes, profile.absent)] = 0
-    power_w = fit_under(power_w, meter_w)
+    known = [one.name for one in estimators[0].appliances]
+    learnt = corrected(profile or learn_home(estimators[0], checked), home, known)
+    parts, pulses = named_parts(estimators, checked, learnt, grid), None
+    if profile is None:
+        learnt, pulses = _look_again(parts, learnt, estimators[0], home)
     resolved, notes = _resolved(estimators, checked)
-    appliances = [one for one, kept in zip(leading.appliances, resolved, strict=True) if kept]
-    if not resolved.all():
-        power_w, confidence = power_w[resolved], confidence[resolved]
-    rest_w = np.maximum(meter_w - power_w.sum(axis=0), 0)
-    always_on_w = np.minimum(rest_w, np.float32(profile.always_on_w))
-    columns = {
-        "aggregate": meter_w,
-        **{one.name: row for one, row in zip(appliances, power_w, strict=True)},
-        "always_on": always_on_w,
-        "unexplained": rest_w - always_on_w,
-    }
+    parts = with_loads(parts.only(resolved), learnt, pulses)
     index = grid.index(home.timezone or checked.zone)
     flows = {name: checked.timeline.mean(flow_w, grid) for name, flow_w in checked.flows.items()}
     return Breakdown(
-        pd.DataFrame(columns, index, copy=False),
-        _list_runs(appliances, power_w, confidence, index, grid.step_s),
-        profile,
+        pd.DataFrame(parts.columns(learnt.always_on_w), index, copy=False),
+        _list_runs(parts.appliances, parts.power_w, parts.confidence, index, grid.step_s),
+        learnt,
         model.card,
         grid,
         checked.timeline.period_s,
         checked.source,
         [*checked.assumptions, *notes],
-        appliances,
-        [name for name in model.card.classes if name not in columns],
+        parts.appliances,
+        [name for name in known if name not in parts.names],
         home,
         pd.DataFrame(flows, index) if flows else None,
     )
+
+
+def _look_again(
+    parts: Parts, profile: HomeProfile, estimator: Estimator, home: Home
+) -> tuple[HomeProfile, Pulses | None]:
+    """What only the whole answer shows: appliances that never ran, and loads that none explains."""
+    step_s, silent = parts.grid.step_s, []
+    if estimator.least_sureness is not None:  # stand-by draw alone is no evidence of an appliance
+        silent = [
+            one.name
+            for one, own_w in zip(parts.appliances, parts.power_w, strict=True)
+            if not (own_w >= one.on_w).any()
+        ]
+        parts.power_w[np.isin(parts.names, silent)] *= 0
+    profile = replace(
+        profile, absent=tuple(dict.fromkeys([*profile.absent, *silent])), step_s=step_s
+    )
+    if not home.find_loads or step_s > _LONGEST_STEP_FOR_LOADS_S:
+        return profile, None
+    # Without a model's fridge to claim the small steps, those are loads too.
+    least_w = _LEAST_LOAD_W if parts.appliances else _LEAST_LOAD_W / 8
+    pulses = find_pulses(
+        parts.meter_w, step_s, threshold_w := least_pulse_w([*profile.loads, Load(None, least_w)])
+    )
+    loads = discover_loads(pulses, parts.meter_w, parts.started_w, step_s, profile.loads, least_w)
+    return replace(profile, loads=loads), pulses if threshold_w == least_pulse_w(loads) else None
 
 
 def _resolved(estimators: Sequence[Estimator], meter: Meter) -> tuple[np.ndarray, list[str]]:
@@ -162,42 +188,6 @@ def _resolved(estimators: Sequence[Estimator], meter: Meter) -> tuple[np.ndarray
     if meter.seconds_within((LONGEST_PERIOD_S, np.inf)):
         notes.append("Where readings are over an hour apart, no appliance is named.")
     return np.logical_or.reduce(told), notes
-
-
-def _add_estimate(
-    estimator: Estimator,
-    meter: Meter,
-    profile: HomeProfile,
-    grid: Grid,
-    power_w: np.ndarray,
-    confidence: np.ndarray,
-) -> None:
-    """Add watts and confidence on ``grid``, wherever the readings suit the estimator."""
-    slot_s = estimator.slot_s
-    level_w = np.array([profile.level_w.get(one.name, np.nan) for one in estimator.appliances])
-    chunks = run_chunks(
-        estimator, meter, plan_chunks(meter, estimator.chunk_slots, slot_s), level_w
-    )
-    if grid.step_s == slot_s:
-        for chunk in chunks:
-            start = (chunk.grid.start_s - grid.start_s) // slot_s
-            own, there = (
-                slice(max(-start, 0), grid.size - start),
-                slice(max(start, 0), start + chunk.grid.size),
-            )
-            power_w[:, there] += chunk.estimate.power_w[:, own]
-            confidence[:, there] += chunk.estimate.confidence[:, own]
-        return
-    whole = meter.timeline.grid(slot_s, align=ALIGN_SLOTS)
-    parts, slots = np.zeros((2, len(level_w), whole.size), np.float32), Timeline.of_grid(whole)
-    _add_estimate(estimator, meter, profile, whole, *parts)
-    means_w = np.fmax([slots.mean(row, grid) for row in parts[0]], 0)
-    # A short run in a long interval is no less sure for being short.
-    sure_w = np.array([slots.mean(row, grid) for row in parts[0] * parts[1]])
-    confidence[:] = np.where(
-        means_w > power_w, np.minimum(sure_w / (means_w + 1e-6), 1), confidence
-    )
-    power_w += means_w
 
 
 def _list_runs(

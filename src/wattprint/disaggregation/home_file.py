@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wattprint.disaggregation.appliances import OTHER_COLUMNS
+from wattprint.disaggregation.loads.signature import PATTERNS, Load
 from wattprint.disaggregation.tariffs import DAY_MINUTES, Band, Tariff
 from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named
@@ -28,6 +30,9 @@ class Home:
 
     timezone: str | None = None
     tariff: Tariff | None = None
+    lacks: tuple[str, ...] = ()
+    loads: tuple[Load, ...] = ()
+    find_loads: bool = True
 
 
 HomeLike = Home | str | os.PathLike[str] | None
@@ -108,9 +113,55 @@ def parse_home(text: str, name: str) -> Home:
         "timezone", lambda value: zone_named(_text(value)).key, "a name such as Europe/London"
     )
     tariff = top.take("tariff", lambda entries: entries, "")
-    home = Home(zone, None if tariff is None else _tariff(Section(tariff, f"[tariff] of {name}")))
+    home = Home(
+        zone,
+        None if tariff is None else _tariff(Section(tariff, f"[tariff] of {name}")),
+        top.take(
+            "lacks", lambda value: tuple(map(_text, _list(value))), "a list of appliances", ()
+        ),
+        tuple(map(_load, top.sections("loads", "loads"))),
+        top.take("find_loads", _flag, "true or false", True),
+    )
     top.close()
     return home
+
+
+def _load(section: Section) -> Load:
+    ignored = section.take("ignore", _flag, "true or false", False)
+    name = section.take(
+        "name", _column_name, f"a name other than {', '.join(OTHER_COLUMNS)}", needed=not ignored
+    )
+    load = Load(
+        None if ignored else name,
+        section.take("power_w", _positive, "the load's watts", needed=True),
+        section.take("minutes", _positive, "its usual length"),
+        section.take(
+            "pattern",
+            lambda value: PATTERNS[PATTERNS.index(value.lower())],
+            " or ".join(PATTERNS),
+            PATTERNS[0],
+        ),
+    )
+    section.close()
+    return load
+
+
+def _column_name(value: Any) -> str:
+    if _text(value).lower() in OTHER_COLUMNS or not value.isprintable():
+        raise ValueError
+    return value
+
+
+def _flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError
+    return value
+
+
+def _positive(value: Any) -> float:
+    if _number(value) <= 0:
+        raise ValueError
+    return float(value)
 
 
 def _tariff(section: Section) -> Tariff:

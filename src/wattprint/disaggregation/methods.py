@@ -38,6 +38,7 @@ METHODS = {
     "dresnet": Method(*_WINDOWED, "networks.rivals:DilatedResNet"),
     "mean": Method("estimators.classical:MeanEstimator", "learning.classical:train_mean"),
     "co": Method("estimators.classical:CombinatorialEstimator", "learning.classical:train_co"),
+    "hart": Method("estimators.hart:HartEstimator", "learning.classical:train_hart"),
     "fhmm": Method("estimators.classical:FactorialEstimator", "learning.classical:train_fhmm"),
 }
 

@@ -2,6 +2,7 @@
 
 from wattprint.disaggregation.estimators.base import Estimator
 from wattprint.disaggregation.estimators.coarse import CoarseEstimator
+from wattprint.disaggregation.estimators.taught import TaughtEstimator
 from wattprint.disaggregation.meter import SHORTEST_RECORDING_S, Meter
 from wattprint.disaggregation.methods import load_part, method_named
 from wattprint.errors import WattprintError
@@ -26,6 +27,12 @@ def estimators_for(model: Model, meter: Meter) -> list[Estimator]:
 
 
 def estimator_for(model: Model) -> Estimator:
+    own = own_estimator(model)
+    return TaughtEstimator(model, own) if "taught" in model.card.settings else own
+
+
+def own_estimator(model: Model) -> Estimator:
+    """Without what it has been taught since."""
     build = load_part(method_named(str(model.card.method)).estimator)
     try:
         return build(model)

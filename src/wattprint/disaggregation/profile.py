@@ -1,14 +1,20 @@
 """Learning a home: which appliances it has, their working levels, and its always-on load."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from wattprint.disaggregation.appliances import STANDARD, kind_of
 from wattprint.disaggregation.estimators.base import Estimate, Estimator
 from wattprint.disaggregation.features import SLOT_S, working_level
+from wattprint.disaggregation.home_file import Home
 from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
+from wattprint.disaggregation.loads.signature import Load
 from wattprint.disaggregation.meter import Meter
+from wattprint.errors import WattprintError
 from wattprint.recordings.timeline import COARSE_S
+from wattprint.recordings.units import words
 
 # A longer recording is sampled in stretches of about three days, spread evenly over it.
 _MOST_STRETCHES, _STRETCH_SLOTS = 30, 8192
@@ -23,6 +29,31 @@ class HomeProfile:
     always_on_w: float
     absent: tuple[str, ...] = ()
     level_w: dict[str, float] = field(default_factory=dict)
+    loads: tuple[Load, ...] = ()
+    step_s: int = SLOT_S
+
+
+def corrected(profile: HomeProfile, home: Home, known: Sequence[str]) -> HomeProfile:
+    """The profile with what the householder says of the home. ``known`` are the model's names."""
+    by_kind = {kind_of(name): name for name in known}
+    if unknown := [
+        name
+        for name in home.lacks
+        if name not in known and kind_of(name) not in {*by_kind, *STANDARD}
+    ]:
+        raise WattprintError(
+            f"The home lacks {unknown[0]!r}, which the model does not know; "
+            f"list only {', '.join(known)}."
+        )
+    lacks = [name if name in known else by_kind.get(kind_of(name), name) for name in home.lacks]
+    stated = [
+        replace(load, name=load.name and by_kind.get("_".join(words(load.name)), load.name))
+        for load in home.loads
+    ]
+    others = [load for load in profile.loads if not any(load.is_like(one) for one in stated)]
+    return replace(
+        profile, absent=tuple(dict.fromkeys([*profile.absent, *lacks])), loads=(*stated, *others)
+    )
 
 
 def learn_home(estimator: Estimator, meter: Meter) -> HomeProfile:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.appliances import STANDARD, Appliance, appliances_of, kind_of
+from wattprint.disaggregation.appliances import STANDARD, Appliance, every_appliance, kind_of
 from wattprint.disaggregation.breakdown import disaggregate
 from wattprint.disaggregation.coarse_features import ON_W
 from wattprint.disaggregation.submeters import check_submetered, day_marks, truth_for
@@ -67,7 +67,7 @@ def compare_home(models: Mapping[str, Model], name: str, table: pd.DataFrame) ->
     truth = pd.DataFrame(means, index).dropna(axis=1, how="all")
     estimates = {
         label: result.power.reindex(
-            columns=[c for c in truth if c in result.card.classes], fill_value=0
+            columns=[c for c in truth if c in (*result.power, *result.not_resolvable)], fill_value=0
         )
         for label, result in breakdowns.items()
     }
@@ -124,7 +124,7 @@ def card_scores(comparisons: Sequence[Comparison], protocol: str) -> dict[str, A
 def _thresholds(models: Sequence[Model]) -> dict[str, Appliance]:
     """One threshold an appliance for all models: the standard one, or else the first model's."""
     appliances: dict[str, Appliance] = {}
-    for appliance in (one for model in models for one in appliances_of(model.card)):
+    for appliance in (one for model in models for one in every_appliance(model.card)):
         standard = STANDARD.get(kind_of(appliance.name), appliance)
         appliances.setdefault(appliance.name, replace(standard, name=appliance.name))
     return appliances

@@ -9,6 +9,7 @@ import pandas as pd
 
 from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
 from wattprint.disaggregation.costs import Costs
+from wattprint.disaggregation.loads.description import describe
 from wattprint.disaggregation.tariffs import Tariff
 from wattprint.errors import WattprintError
 
@@ -57,6 +58,11 @@ def summarise(
         appliances[name] = part(name) | {
             "runs": len(runs),
             "confidence": None if math.isnan(confidence) else round(confidence, 3),
+            **(
+                describe(own, runs, measured_s / 86_400)
+                if (own := [one for one in breakdown.profile.loads if one.name == name])
+                else {}
+            ),
             **(costs.saving(name) if costs and not appliance.continuous else {}),
         }
 

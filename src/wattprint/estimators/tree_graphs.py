@@ -1,6 +1,6 @@
 """Ensembles of trees as ONNX graphs that give each class's summed leaf values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,13 +20,22 @@ class Tree(NamedTuple):
 def forest_graph(forest: Any, classes: int) -> bytes:
     """A scikit-learn forest's chances for the classes from 0 up to ``classes``."""
     spread = np.eye(classes)[forest.classes_] / len(forest.estimators_)
+    return _graph_of(forest, lambda values: values[:, 0] @ spread)
+
+
+def regression_graph(forest: Any) -> bytes:
+    """A scikit-learn forest's mean of each output."""
+    return _graph_of(forest, lambda values: values[:, :, 0] / len(forest.estimators_))
+
+
+def _graph_of(forest: Any, leaves: Callable[[np.ndarray], np.ndarray]) -> bytes:
     trees = [
         Tree(
             tree.feature,
             tree.threshold,
             tree.children_left,
             tree.children_right,
-            tree.value[:, 0] @ spread,
+            leaves(tree.value),
         )
         for tree in (estimator.tree_ for estimator in forest.estimators_)
     ]

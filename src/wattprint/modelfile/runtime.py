@@ -29,4 +29,4 @@ class Graph:
         return self._session.run(None, {self._input: inputs})
 
 
-open_graph = lru_cache(maxsize=2)(Graph)
+open_graph = lru_cache(maxsize=8)(Graph)

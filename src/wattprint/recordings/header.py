@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from wattprint.errors import WattprintError
 
 MISSING_WORDS = (
@@ -23,7 +25,7 @@ _UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", r
 _SLOT = re.compile(
     r"\d\d?:\d\d(:00)?\s*([ap]m)?(\s*[-\u2013]\s*\d\d?:\d\d\s*([ap]m)?)?", re.IGNORECASE
 )
-_FEWEST_SLOTS = 8
+_FEWEST_SLOTS, _FEWEST_LINES, _MOST_LETTERS = 8, 60, 12_000
 
 
 class Layout(NamedTuple):
@@ -37,6 +39,12 @@ class Layout(NamedTuple):
 
 def find_layout(path: Path, lines: list[str], heading: str | None) -> Layout:
     """The header is the row with the cell ``heading``, or else the one above the numbers."""
+    # Wide rows say as much in fewer lines, but a title may run to forty.
+    lines = lines[
+        : max(
+            _FEWEST_LINES, int(np.cumsum([len(line) for line in lines]).searchsorted(_MOST_LETTERS))
+        )
+    ]
     return _by_heading(lines, heading) or _by_numbers(path, lines)
 
 

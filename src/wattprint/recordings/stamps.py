@@ -156,7 +156,8 @@ def drop_unstamped_rows(table: Table, name: str) -> Table:
 def read_stamps(table: Table, names: Sequence[str], date_order: str | None) -> Stamps:
     column = table.columns[names[0]]
     if len(names) == 2:
-        days = _split(column.cast(pa.string()))[0]
+        coded = column.combine_chunks().dictionary_encode()
+        days = _split(pa.chunked_array([coded.dictionary.cast(pa.string())]))[0].take(coded.indices)
         return _from_parts(table, days, table.columns[names[1]].cast(pa.string()), date_order)
     if pa.types.is_timestamp(column.type):
         return Stamps(_microseconds(column, column.type.tz), zone=column.type.tz)
@@ -176,6 +177,8 @@ def _microseconds(column: pa.ChunkedArray, zone: str | None) -> np.ndarray:
 
 def _from_iso(column: pa.ChunkedArray) -> Stamps | None:
     """The quick way, for ISO 8601 throughout."""
+    if not re.match(r"\d{4}-\d\d-\d\d", column[0].as_py()):
+        return None
     ending = re.search(r"(Z|[-+]\d\d:?\d\d)$", column[0].as_py()[10:])
     try:
         zone, fine = "UTC" if ending else None, re.search(r"\.\d{7}", column[0].as_py())
@@ -271,7 +274,8 @@ def _time_of_day(table: Table, text: str) -> tuple[float, float]:
 
 def _date(text: str, order: str) -> dt.date | None:
     fields = re.findall(r"\d+", text)
-    named = [n for n, month in enumerate(_MONTHS, 1) if month in text.lower()]
+    letters = text.lower() if text.lower() != text.upper() else ""
+    named = [n for n, month in enumerate(_MONTHS, 1) if month in letters] if letters else []
     if len(fields) + len(named) != 3:
         return None
     if len(fields[0]) == 4:

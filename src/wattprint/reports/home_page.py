@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
+from wattprint.disaggregation.loads.description import as_toml
 from wattprint.reports.page import PALETTE, pack_series, render, title_of
 
 # Even as pure noise, this many values and the chart library stay under 8 MB.
@@ -42,6 +43,7 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
         "home.html",
         summary=summary,
         parts=parts,
+        loads=_loads(breakdown, parts),
         data=data,
         first=power.index[0],
         last=power.index[-1],
@@ -81,6 +83,16 @@ def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, A
             summary[name] | {"name": name, "title": title, "colour": colour, "verdict": None}
         )
     return parts
+
+
+def _loads(breakdown: Breakdown, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The loads that have no name yet, each with the lines that would give it one."""
+    unnamed = {load.name: load for load in breakdown.profile.loads[len(breakdown.home.loads) :]}
+    return [
+        part | {"lines": as_toml(unnamed[part["name"]], part["guess"] or "my appliance")}
+        for part in parts
+        if part["name"] in unnamed
+    ]
 
 
 def _by_day_and_hour(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattprint.disaggregation import coarse_features
+from wattprint.disaggregation.appliances import every_appliance
 from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.disaggregation.features import Slots
 from wattprint.modelfile import Model
@@ -27,11 +28,12 @@ class CoarseEstimator(Estimator):
 
     def __init__(self, model: Model, period_s: float) -> None:
         super().__init__(model)
-        self._model, names = model, model.card.classes
+        self._model, self.appliances = model, every_appliance(model.card)
+        names = [appliance.name for appliance in self.appliances]
         settings = model.card.settings.get("coarse", {})
         own = [settings.get(name, {}) for name in names]
         self._rows = [row for row, name in enumerate(names) if name in settings]
-        self._longest_s = np.array([[one.get("longest_period_s", 0)] for one in own])
+        self._longest_s = np.array([[one.get("longest_period_s", 0)] for one in own]).reshape(-1, 1)
         self._on_chance = np.array([[own[row]["on_chance"]] for row in self._rows])
         self.least_sureness = (
             np.array(

@@ -1,16 +1,20 @@
 """Fitting the classical baselines: a few power states for each appliance, found by k-means."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, replace
 
 import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from wattprint.disaggregation.estimators.classical import above_floor
-from wattprint.disaggregation.features import slot_means
+from wattprint.disaggregation.features import SLOT_S, slot_means, working_level
 from wattprint.disaggregation.learning.task import Task, Trained, pooled_slots
+from wattprint.disaggregation.loads.discovery import discover_loads
+from wattprint.disaggregation.loads.signature import Load
 from wattprint.errors import WattprintError
+from wattprint.switching.pulses import find_pulses
 
-_OTHER_LOADS_ON_W = 100
+_OTHER_LOADS_ON_W, _LEAST_STEP_W = 100, 50
 _METER_NOISE_W2 = 25.0
 
 
@@ -34,6 +38,20 @@ def train_fhmm(task: Task) -> Trained:
     return Trained(
         arrays=_fit_chains([*chains, (other_w, _OTHER_LOADS_ON_W)], most_joint_states=1 << 12)
     )
+
+
+def train_hart(task: Task) -> Trained:
+    """Each appliance's recurring pulses, found on its own sub-meter."""
+    loads = []
+    for one in task.appliances:
+        power_w, least_w = pooled_slots(task.homes, one.name), max(one.on_w, _LEAST_STEP_W)
+        pulses = find_pulses(power_w, SLOT_S, least_w / 2)
+        found = discover_loads(pulses, power_w, np.zeros_like(power_w), SLOT_S, (), least_w)
+        usual = (
+            [Load(None, level)] if not np.isnan(level := working_level(power_w, one.on_w)) else []
+        )
+        loads += [asdict(replace(load, name=one.name)) for load in found or usual]
+    return Trained(settings={"loads": loads})
 
 
 def _fit_chains(

@@ -24,7 +24,7 @@ _SCALE_W = {
     "fridge": 60,
 }
 _LEVELS = ((32, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
-_WINDOW_SLOTS, _WINDOWS_A_BATCH, _USES_A_WINDOW = 384, 24, 12
+_WINDOW_SLOTS, _WINDOWS_A_BATCH, _USES_A_WINDOW = 384, 24, 8
 _LONGEST_SPAN = coarse_features.PERIODS_S[-1] // coarse_features.SLOT_S
 _PERIOD_CHANCES = (0.15, 0.1, 0.35, 0.25, 0.15)
 
@@ -38,9 +38,9 @@ def train_coarse(task: Task) -> bytes:
         task.homes,
         task.library,
         task.appliances,
-        untouched=0.2,
-        built=0.45,
-        stretch=1.3,
+        untouched=0.1,
+        built=0.6,
+        stretch=1.2,
         ticks=slots * ticks,
     )
     mixes = np.empty(

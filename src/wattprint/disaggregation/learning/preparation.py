@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.appliances import (
+    OTHER_COLUMNS,
     STANDARD,
     Appliance,
     appliances_of,
     columns_for,
     kind_of,
 )
-from wattprint.disaggregation.breakdown import OTHER_COLUMNS, disaggregate
+from wattprint.disaggregation.breakdown import disaggregate
 from wattprint.disaggregation.learning.homes import TrainingHome
 from wattprint.disaggregation.learning.task import pooled_slots
 from wattprint.disaggregation.meter import Meter

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
@@ -268,10 +269,10 @@ def _read_column(
     values, in_cells = read_numbers(table, heading)
     values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
     texts = [column for key, column in table.columns.items() if key != heading and is_text(column)]
-    for column in texts if export.layout == "Fluvius" else []:
-        values = np.where(
-            np.isnan(values) & pc.utf8_lower(column).to_pandas().isin(_NO_USE), 0, values
-        )
+    if export.layout == "Fluvius":  # the status says why a volume is empty
+        for status in (column for key, column in table.columns.items() if "status" in key.lower()):
+            unused = pc.is_in(pc.utf8_lower(status), pa.array(_NO_USE)).to_numpy()
+            values = np.where(np.isnan(values) & unused, 0, values)
     beside = [str(cell) for column in texts for cell in sample_cells(column[:20], 3)]
     beside += [
         cell

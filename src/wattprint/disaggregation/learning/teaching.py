@@ -1,0 +1,342 @@
+"""Learning one home's appliance from a few of its runs, with trees and no PyTorch."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import maximum_filter1d
+from sklearn.ensemble import ExtraTreesRegressor
+
+from wattprint.disaggregation.appliances import (
+    OTHER_COLUMNS,
+    STANDARD,
+    Appliance,
+    kind_of,
+    true_spans,
+)
+from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimator
+from wattprint.disaggregation.features import SLOT_S, Slots, working_level
+from wattprint.disaggregation.meter import Meter
+from wattprint.disaggregation.models import JOB, SHIPPED_NAME, own_estimator
+from wattprint.disaggregation.profile import learn_home
+from wattprint.disaggregation.taught_features import taught_inputs
+from wattprint.errors import WattprintError
+from wattprint.estimators.tree_graphs import regression_graph
+from wattprint.modelfile import Model, ModelLike, load_model
+from wattprint.recordings.timeline import COARSE_S, Grid, Timeline, epoch_seconds
+
+_DAY_SLOTS = 2880
+_MOST_DAYS, _MIXED_DAYS, _MOST_RUN_HOURS = 28, 40, 12
+_MOST_ROWS = (20_000, 40_000)
+_ON_CHANCE, _SLACK_S = 0.4, 150
+
+
+@dataclass(frozen=True)
+class Run:
+    """One run's own mean, least and most watts in each slot, and whether it counts as on."""
+
+    watts: np.ndarray
+    on: np.ndarray
+
+
+def teach(
+    meter: pd.Series | pd.DataFrame,
+    name: str,
+    *,
+    runs: Sequence[tuple[Any, Any]] = (),
+    plug: pd.Series | None = None,
+    model: ModelLike = SHIPPED_NAME,
+    seed: int = 0,
+) -> Model:
+    """A copy of ``model`` that also finds this home's appliance ``name``.
+
+    Parameters
+    ----------
+    meter
+        As for :func:`wattprint.disaggregate`, with readings at most 2 minutes apart.
+    runs
+        When it ran: pairs of start and end, on the meter's clock unless they have a zone.
+    plug
+        Or its own watts for a few of the meter's days, as from :func:`wattprint.read_meter`.
+    """
+    if not name.strip() or name.lower() in OTHER_COLUMNS or not name.isprintable():
+        raise WattprintError(f"An appliance cannot be called {name!r}; give --name another.")
+    if bool(len(runs)) == (plug is not None):
+        raise WattprintError(
+            "Give either the times that it ran, with --ran, or its plug's history, with --plug."
+        )
+    model, checked = load_model(model, job=JOB), Meter.of(meter)
+    if not checked.seconds_within((-1, COARSE_S)):
+        raise WattprintError(
+            f"{checked.source} is too coarse to learn from; give readings at most 2 minutes apart."
+        )
+    name = next((own for own in model.card.classes if own == kind_of(name)), name)
+    base, rng = own_estimator(model), np.random.default_rng(seed)
+    profile = learn_home(base, checked)
+    level_w = np.array([profile.level_w.get(one.name, np.nan) for one in base.appliances])
+
+    spans_s = _spans_s(runs, checked) if plug is None else None
+    middle_s = np.median(spans_s if spans_s is not None else epoch_seconds(plug.dropna().index))  # type: ignore[union-attr]
+    whole = checked.timeline.grid(SLOT_S, align=ALIGN_SLOTS)
+    first = int(
+        np.clip(
+            (middle_s - whole.start_s) // SLOT_S - _MOST_DAYS * _DAY_SLOTS // 2,
+            0,
+            max(whole.size - _MOST_DAYS * _DAY_SLOTS, 0),
+        )
+    )
+    first -= first % ALIGN_SLOTS
+    grid = whole.part(first, min(first + _MOST_DAYS * _DAY_SLOTS, whole.size))
+    home = checked.slots(grid)
+
+    if plug is None:
+        assert spans_s is not None
+        examples, appliance, truth_w = _from_marks(name, spans_s, checked, base, level_w, grid)
+    else:
+        examples, appliance, truth_w = _from_plug(name, plug, checked, home, grid)
+    levels_w = _levels_of(examples)
+    real = taught_inputs(home, base(home, level_w).confidence, levels_w)
+    known = ~np.isnan(truth_w)
+
+    def fit(suspect: np.ndarray, trees: int) -> ExtraTreesRegressor:
+        """``suspect`` slots may hold a run that nobody marked, so they are not shown as idle."""
+        mixed, on, own_w = _mix(home, examples, suspect, rng)
+        inputs = np.vstack(
+            [taught_inputs(mixed, base(mixed, level_w).confidence, levels_w), real[known]]
+        )
+        on, own_w = np.r_[on, truth_w[known] >= appliance.on_w], np.r_[own_w, truth_w[known]]
+        usable = np.r_[~np.isnan(mixed.mean_w), ~np.isnan(home.mean_w[known])]
+        # Idle slots in which something else is happening teach more than quiet ones.
+        telling = np.where(
+            on, 1, 0.15 + (inputs[:, 0] > appliance.on_w / 2) + maximum_filter1d(on, 9)
+        )
+        rows = np.concatenate(
+            [
+                _sample(np.flatnonzero(usable & side), telling, most, rng)
+                for side, most in zip((on, ~on), _MOST_ROWS, strict=True)
+            ]
+        )
+        share = np.clip(own_w / np.maximum(inputs[:, 0], 1), 0, 1.5) * on
+        forest = ExtraTreesRegressor(
+            trees, min_samples_leaf=4, max_features=0.25, n_jobs=-1, random_state=seed % 2**32
+        )
+        return forest.fit(inputs[rows], np.column_stack([on, share])[rows])
+
+    suspect = maximum_filter1d(truth_w >= appliance.on_w, 11)
+    likely = fit(suspect, 20).predict(real)[:, 0] > 0.3
+    forest = fit(suspect | maximum_filter1d(likely & ~known, 11), 60)
+
+    lessons = model.card.settings.get("taught", [])
+    place = next((at for at, one in enumerate(lessons) if one["name"] == name), len(lessons))
+    lesson = asdict(appliance) | {
+        "levels_w": levels_w,
+        "on_chance": _ON_CHANCE,
+        "runs": len(examples),
+    }
+    settings = model.card.settings | {"taught": [*lessons[:place], lesson, *lessons[place + 1 :]]}
+    arrays = {**model.arrays, f"taught_{place}": np.frombuffer(regression_graph(forest), np.uint8)}
+    return Model(replace(model.card, settings=settings), arrays, model.graph)
+
+
+def _spans_s(runs: Sequence[tuple[Any, Any]], meter: Meter) -> np.ndarray:
+    def instant(value: Any) -> float:
+        stamp = pd.Timestamp(value)
+        return (stamp if stamp.tz else stamp.tz_localize(meter.zone, ambiguous=True)).timestamp()
+
+    spans_s = []
+    for start, end in runs:
+        try:
+            spans_s.append((instant(start), instant(end)))
+        except ValueError as error:
+            raise WattprintError(
+                f"{start} to {end} are no times on the meter's clock; "
+                "write them like 2024-05-01 18:05."
+            ) from error
+        if not 0 <= spans_s[-1][1] - spans_s[-1][0] <= _MOST_RUN_HOURS * 3600:
+            raise WattprintError(
+                f"A run cannot last from {start} to {end}; give its start and then its end, "
+                f"within {_MOST_RUN_HOURS} hours."
+            )
+    return np.array(spans_s)
+
+
+def _from_marks(
+    name: str, spans_s: np.ndarray, meter: Meter, base: Estimator, level_w: np.ndarray, grid: Grid
+) -> tuple[list[Run], Appliance, np.ndarray]:
+    """Each run is what the meter shows above the level around it, less the other appliances."""
+    traces = []
+    others = np.array([one.name != name and one.continuous for one in base.appliances], np.float32)
+    brief = np.array(
+        [
+            one.name != name and one.shortest_run_s < 60 and not one.continuous
+            for one in base.appliances
+        ],
+        np.float32,
+    )
+    for start_s, end_s in spans_s:
+        around = Grid.covering(start_s - 4 * 3600, end_s + 4 * 3600, SLOT_S, align=ALIGN_SLOTS)
+        slots = meter.slots(around)
+        first, stop = (round((at_s - around.start_s) / SLOT_S) for at_s in (start_s, end_s))
+        stop, slack = max(stop, first + 1), _SLACK_S // SLOT_S
+        when = pd.Timestamp(start_s, unit="s", tz="UTC").tz_convert(meter.zone)
+        if np.isnan(slots.mean_w[first:stop]).mean() > 0.3:
+            raise WattprintError(
+                f"{meter.source} has no readings for the run at {when:%Y-%m-%d %H:%M}; "
+                "check the time and --tz."
+            )
+        long = (stop - first) * SLOT_S > 1200
+        estimate = base(slots, level_w)
+        watts = pd.DataFrame(np.array(slots[:3]).T).ffill().bfill().to_numpy().T - np.nan_to_num(
+            others @ estimate.power_w
+            + long * brief @ (estimate.power_w * (estimate.confidence > 0.8))
+        )
+        sides = (watts[0, first - slack - 6 : first + 1], watts[0, stop - 1 : stop + slack + 6])
+        floor_w = min(np.quantile(side, 0.25) for side in sides)
+        floor_w = min(
+            max(np.quantile(side, 0.25) for side in sides), max(floor_w, watts[0, first:stop].min())
+        )
+        own = np.maximum(watts - floor_w, 0)
+        peak_w = own[0, first - slack : stop + slack].max()
+        if peak_w < 25:
+            raise WattprintError(
+                f"{meter.source} shows nothing switching on at {when:%Y-%m-%d %H:%M}; "
+                "check the time and --tz."
+            )
+        # Times are given to the minute, so a run reaches as far as its pulses do, within reason.
+        pulses = true_spans(own[0] > 0.25 * peak_w)
+        pulses = pulses[
+            (pulses[:, 1] > first - slack * (not long)) & (pulses[:, 0] < stop + slack * (not long))
+        ]
+        first, stop = (
+            (
+                min(first, max(pulses[0, 0], first - slack)),
+                max(stop, min(pulses[-1, 1], stop + slack)),
+            )
+            if long and len(pulses)
+            else (max(pulses[0, 0], first - slack), min(pulses[-1, 1], stop + slack))
+            if len(pulses)
+            else (first, stop)
+        )
+        traces.append((around.part(first - 1, stop + 1), own[:, first - 1 : stop + 1]))
+    appliance = _describe(
+        name,
+        np.concatenate([own[0] for _, own in traces]),
+        np.median([own.shape[1] for _, own in traces]),
+    )
+    truth_w, examples = np.full(grid.size, np.nan, np.float32), []
+    for part, own in traces:
+        # A programme runs throughout, however little it draws beside the meter's other loads.
+        if appliance.shortest_run_s > 600:
+            own[0, 1:-1] = np.maximum(own[0, 1:-1], appliance.on_w)
+        examples.append(Run(own.astype(np.float32), own[0] >= appliance.on_w))
+        if 0 <= (at := (part.start_s - grid.start_s) // SLOT_S) <= grid.size - part.size:
+            truth_w[at : at + part.size] = own[0]
+    return examples, appliance, truth_w
+
+
+def _from_plug(
+    name: str, plug: pd.Series, meter: Meter, home: Slots, grid: Grid
+) -> tuple[list[Run], Appliance, np.ndarray]:
+    own = Slots.of_readings(Timeline.of_readings(plug), plug.to_numpy(float), grid)
+    if np.count_nonzero(~np.isnan(own.mean_w + home.mean_w)) < 120:
+        raise WattprintError(
+            f"The plug's history and {meter.source} share under an hour; give the same days, "
+            "and check --tz."
+        )
+    watts = np.maximum(np.array(own[:3]) - np.nanquantile(own.mean_w, 0.05), 0)
+    active_w = watts[0][watts[0] > 10]
+    if len(active_w) < 2:
+        raise WattprintError(
+            "The plug's history holds no run; give days on which the appliance ran, "
+            "and check --plug-unit."
+        )
+    lengths = np.diff(Appliance(name, 10, 0, 600).find_runs(watts[0], SLOT_S))
+    appliance = _describe(name, active_w, np.median(lengths))
+    spans = replace(appliance, shortest_pause_s=max(appliance.shortest_pause_s, 180)).find_runs(
+        watts[0], SLOT_S
+    )
+    parts = (np.nan_to_num(watts[:, max(first - 1, 0) : stop + 1]) for first, stop in spans)
+    examples = [
+        Run(part, part[0] >= appliance.on_w)
+        for part in parts
+        if part.shape[1] < _MOST_RUN_HOURS * 120
+    ]
+    if not examples:
+        raise WattprintError("The plug's history holds no whole run; give more days.")
+    if np.nanmean((watts[0] > 1.5 * home.mean_w)[watts[0] >= appliance.on_w]) > 0.5:
+        raise WattprintError(
+            f"The plug mostly shows more power than {meter.source} does; "
+            "check their clocks and --plug-unit."
+        )
+    return examples, appliance, watts[0]
+
+
+def _describe(name: str, power_w: np.ndarray, usual_slots: float) -> Appliance:
+    if kind_of(name) in STANDARD and (power_w >= STANDARD[kind_of(name)].on_w).any():
+        return replace(STANDARD[kind_of(name)], name=name)
+    usual_s = float(usual_slots) * SLOT_S
+    return Appliance(
+        name, round(max(0.2 * working_level(power_w, 10), 10), 1), 0, min(usual_s / 2, 600)
+    )
+
+
+def _levels_of(examples: list[Run]) -> list[float]:
+    """Its largest usual step, which is its heater's or its motor's."""
+    steps_w = np.concatenate([np.abs(run.watts[0, 2:] - run.watts[0, :-2]) for run in examples])
+    largest_w = np.median([np.abs(run.watts[0, 2:] - run.watts[0, :-2]).max() for run in examples])
+    return (
+        [round(float(max(np.median(steps_w[np.abs(steps_w / largest_w - 1) < 0.25]), 10)), 1)]
+        if largest_w
+        else [10.0]
+    )
+
+
+def _mix(
+    home: Slots, examples: list[Run], suspect: np.ndarray, rng: np.random.Generator
+) -> tuple[Slots, np.ndarray, np.ndarray]:
+    """The home's other hours, over and over, with the runs laid in at other lengths."""
+    rows = np.flatnonzero(~suspect & maximum_filter1d(~np.isnan(home.mean_w), 21))
+    if len(rows) < 120:
+        raise WattprintError(
+            "The meter has under an hour in which the appliance is off; give more days."
+        )
+    rows = np.resize(rows, _MIXED_DAYS * _DAY_SLOTS)
+    watts, on, own_w = (
+        np.array(home[:3])[:, rows],
+        np.zeros(len(rows), bool),
+        np.zeros(len(rows), np.float32),
+    )
+    usual = np.mean([len(run.on) for run in examples])
+    at = 0
+    while (at := at + int(rng.uniform(0.3, 2) * max(4 * usual, 150))) < len(
+        rows
+    ) - 3 * _MOST_RUN_HOURS * 120:
+        run = examples[rng.integers(len(examples))]
+        # A short run's edges stay as they are and its middle varies; a programme varies by phase.
+        knots = (
+            np.linspace(0, len(run.on) - 1, 5)
+            if usual > 40
+            else np.array([0, 1.9, max(len(run.on) - 2.9, 1.9), len(run.on) - 1])
+        )
+        lengths = np.diff(knots) * (
+            rng.lognormal(0, 0.15, 4) if usual > 40 else [1, rng.lognormal(0, 0.45), 1]
+        )
+        ends = np.r_[0, np.cumsum(np.maximum(lengths, 1e-3))]
+        source = np.rint(np.interp(np.arange(round(ends[-1]) + 1), ends, knots)).astype(int)[
+            : 2 * _MOST_RUN_HOURS * 120
+        ]
+        there, pasted_w = (
+            slice(at, at := at + len(source)),
+            rng.lognormal(0, 0.025) * run.watts[:, source],
+        )
+        watts[:, there] += pasted_w
+        on[there], own_w[there] = run.on[source], pasted_w[0]
+    return Slots(watts[0], watts[1], watts[2], home.period_s[rows]), on, own_w
+
+
+def _sample(
+    rows: np.ndarray, weights: np.ndarray, most: int, rng: np.random.Generator
+) -> np.ndarray:
+    return rows[rng.random(len(rows)) < most * weights[rows] / max(weights[rows].sum(), 1e-9)]

@@ -1,0 +1,1 @@
+"""Recurring loads that no model was trained for, found from their steps alone."""

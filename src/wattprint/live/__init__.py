@@ -1,0 +1,1 @@
+"""Live readings from MQTT in, Home Assistant sensors out."""
