@@ -172,15 +172,15 @@ def test_coarse_readings_name_only_what_beats_silence(home, period_s):
         *result.not_found,
         *summarise(result)["appliances"],
     }
-    for name in set(result.power) & {"fridge", "dishwasher", "kettle"}:
-        assert (result.power[name] - truth[name]).abs().sum() <= truth[name].sum()
-        assert (
-            result.scores["appliances"][name]["mae_w"]
-            < result.scores["appliances"][name]["all_zero_mae_w"]
-        )
-    assert result.profile.always_on_w == pytest.approx(
-        disaggregate(home["aggregate"]).profile.always_on_w, rel=0.35
-    )
+    named = sorted(set(result.power) & {"fridge", "dishwasher", "kettle"})
+    errors_w = (result.power[named] - truth[named]).abs()
+    assert errors_w.sum().sum() < 0.6 * truth[named].sum().sum()
+    for name in named:
+        scores = result.scores["appliances"][name]
+        assert scores["mae_w"] < scores["all_zero_mae_w"]
+    # A fridge whose cycles are shorter than a reading is in part always on.
+    steady, fine = ["fridge", "always_on"], disaggregate(home["aggregate"])
+    assert result.energy_kwh[steady].sum() == pytest.approx(fine.energy_kwh[steady].sum(), rel=0.1)
 
 
 def test_a_model_without_a_coarse_network_still_gives_the_total_and_always_on(home, tmp_path):

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from wattprint.disaggregation.appliances import Appliance
+from wattprint.disaggregation.appliances import STANDARD, Appliance
 from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimator
 from wattprint.disaggregation.inference import fit_under, plan_chunks, run_chunks
-from wattprint.disaggregation.loads.signature import Load, appliances_for, power_of
+from wattprint.disaggregation.loads.signature import LARGEST_PLUG_W, Load, appliances_for, power_of
 from wattprint.disaggregation.meter import Meter
 from wattprint.disaggregation.profile import HomeProfile
 from wattprint.recordings.timeline import COARSE_S, Grid, Timeline
@@ -33,10 +33,16 @@ class Parts:
     def names(self) -> list[str]:
         return [appliance.name for appliance in self.appliances]
 
-    @property
-    def started_w(self) -> np.ndarray:
-        """The sum of the appliances that someone starts."""
-        return np.array([not one.continuous for one in self.appliances], np.float32) @ self.power_w
+    def explained(self, pulses: Pulses) -> np.ndarray:
+        """The share of each pulse's energy that goes to appliances which someone starts."""
+        given = np.zeros(len(pulses.start))
+        for on_plug in (True, False):
+            rows = [not one.continuous and _on_plug(one) == on_plug for one in self.appliances]
+            if any(rows):
+                summed = np.r_[0, np.nancumsum(self.power_w[rows].sum(axis=0), dtype=float)]
+                fits = pulses.size_w <= (LARGEST_PLUG_W if on_plug else np.inf)
+                given += (summed[pulses.stop] - summed[pulses.start]) * fits
+        return np.minimum(given / pulses.energy, 1)
 
     def only(self, kept: np.ndarray) -> "Parts":
         appliances = [one for one, keep in zip(self.appliances, kept, strict=True) if keep]
@@ -117,9 +123,17 @@ def with_loads(parts: Parts, profile: HomeProfile, pulses: Pulses | None = None)
     )
 
 
+def _on_plug(appliance: Appliance) -> bool:
+    return appliance.name in STANDARD
+
+
 def _firm(parts: Parts, profile: HomeProfile, load: Load, at: np.ndarray) -> np.ndarray:
     """(appliances, samples): where each keeps its power whatever the load claims."""
-    levels_w = [profile.level_w.get(one.name, np.inf) for one in parts.appliances]
+    too_large = load.power_w > LARGEST_PLUG_W
+    levels_w = [
+        0 if too_large and _on_plug(one) else profile.level_w.get(one.name, np.inf)
+        for one in parts.appliances
+    ]
     rivals = np.array(levels_w).reshape(-1, 1) >= _RIVAL_SHARE * load.power_w
     steady = np.array(
         [one.continuous or one.name == load.name for one in parts.appliances], bool

@@ -42,6 +42,11 @@ class Pulses(NamedTuple):
     cycling: np.ndarray
     gradual: np.ndarray
 
+    @property
+    def energy(self) -> np.ndarray:
+        """In watts times samples."""
+        return self.size_w * (self.ebb - self.start)
+
     def only(self, rows: np.ndarray) -> "Pulses":
         return Pulses(*(part[rows] for part in self))
 

@@ -21,18 +21,16 @@ _MOST_EXPLAINED = 0.45
 def discover_loads(
     pulses: Pulses,
     meter_w: np.ndarray,
-    named_w: np.ndarray,
+    explained: np.ndarray,
     step_s: int,
     stated: Sequence[Load],
     least_w: float,
 ) -> tuple[Load, ...]:
     """The ``stated`` loads, and then any others as ``load_1``, ``load_2``, ..., largest first.
 
-    ``named_w`` is the power that a model gave to appliances which someone starts.
+    ``explained`` is the share of each pulse that a model gave to its own appliances.
     """
-    energy = pulses.size_w * (pulses.ebb - pulses.start)
-    summed = np.r_[0, np.cumsum(np.nan_to_num(named_w), dtype=float)]
-    explained = np.minimum((summed[pulses.stop] - summed[pulses.start]) / energy, 1)
+    energy = pulses.energy
     least_energy = _LEAST_ENERGY_SHARE * np.nansum(meter_w, dtype=float)
     patterns = np.select([pulses.gradual, pulses.cycling], [2, 1], 0)
     free = pulses.clean & (pulses.size_w >= least_w) & (owners_of(pulses, stated, step_s) < 0)
