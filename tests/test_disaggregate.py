@@ -11,7 +11,14 @@ from wattprint.recordings.timeline import resample
 
 
 def test_columns_and_grid(breakdown):
-    assert list(breakdown.power) == ["aggregate", *STANDARD, "always_on", "unexplained"]
+    assert list(breakdown.power) == [
+        "aggregate",
+        *STANDARD,
+        "load_1",
+        "load_2",
+        "always_on",
+        "unexplained",
+    ]
     assert len(breakdown.power) == 6 * 2880
     assert str(breakdown.power.index.tz) == "Europe/London"
 
@@ -67,7 +74,7 @@ def test_with_one_profile_far_readings_do_not_matter(home, breakdown):
 def test_runs_match_the_power(breakdown):
     runs = breakdown.runs
     assert runs["start"].is_monotonic_increasing
-    assert runs["confidence"].between(0, 1).all()
+    assert runs["confidence"].between(0, 1).equals(runs["appliance"].isin(STANDARD))
     for run in runs.groupby("appliance").head(3).itertuples():
         power_w = breakdown.power[run.appliance][run.start : run.end].iloc[:-1]
         assert run.energy_kwh == pytest.approx(power_w.sum() * 30 / 3.6e6, rel=1e-4)

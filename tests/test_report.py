@@ -108,7 +108,11 @@ def test_the_demo_shows_truth_beside_the_estimate(open_page, run, tmp_path):
 
 def test_a_year_of_noise_stays_under_8_mb(breakdown, tmp_path):
     grid = Grid(breakdown.grid.start_s, 30, 366 * 2880)
-    noise = np.random.default_rng(0).exponential(1, (grid.size // 8 + 1, 8)).astype(np.float32)
+    noise = (
+        np.random.default_rng(0)
+        .exponential(1, (grid.size // 8 + 1, breakdown.power.shape[1]))
+        .astype(np.float32)
+    )
     power = pd.DataFrame(
         3000 * noise.repeat(8, axis=0)[: grid.size], grid.index("UTC"), breakdown.power.columns
     )

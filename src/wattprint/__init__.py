@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from wattprint.estimators.fisher_pca import FisherPCA as FisherPCA
     from wattprint.estimators.genetic import GeneticKernelELM as GeneticKernelELM
     from wattprint.estimators.kernel_elm import KernelELM as KernelELM
+    from wattprint.fleet.run import disaggregate_fleet as disaggregate_fleet
     from wattprint.identification.cycles import measure_cycles as measure_cycles
     from wattprint.identification.evaluation import evaluate_identifier as evaluate_identifier
     from wattprint.identification.evaluation import leave_one_group_out as leave_one_group_out
@@ -70,6 +71,7 @@ _MODULES = {
     "cluster_curves": "curves.clustering",
     "detect_events": "identification.naming",
     "disaggregate": "disaggregation.breakdown",
+    "disaggregate_fleet": "fleet.run",
     "evaluate": "disaggregation.evaluation",
     "evaluate_classifier": "curves.evaluation",
     "evaluate_identifier": "identification.evaluation",
@@ -98,8 +100,8 @@ _MODULES = {
     "write_evaluation": "reports.evaluation_page",
     "write_results": "reports.results",
 }
-# A star import must work without PyTorch.
-__all__ = [name for name, module in _MODULES.items() if ".networks." not in module]
+# A star import must work without the extras.
+__all__ = [name for name, at in _MODULES.items() if not {"networks", "fleet"} & {*at.split(".")}]
 
 
 def __getattr__(name: str) -> Any:

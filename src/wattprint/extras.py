@@ -9,7 +9,6 @@ _EXTRAS = {
     **dict.fromkeys(
         (
             "torch",
-            "onnx",
             "onnxscript",
             "pytorch_metric_learning",
             "imblearn",
@@ -19,6 +18,7 @@ _EXTRAS = {
         "train",
     ),
     **dict.fromkeys(("timm", "torchvision"), "timm"),
+    **dict.fromkeys(("cryptography", "dask", "distributed", "fsspec"), "fleet"),
 }
 
 

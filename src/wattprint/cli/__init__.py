@@ -14,6 +14,7 @@ from wattprint.cli import (
     evaluate,
     events,
     explain,
+    fleet,
     identify,
     inspect,
     teach,
@@ -35,6 +36,7 @@ app.command()(disaggregate.disaggregate)
 app.command()(inspect.inspect)
 app.command()(teach.teach)
 app.command()(watch.watch)
+app.command()(fleet.fleet)
 app.command()(demo.demo)
 app.command()(events.events)
 app.command()(identify.identify)

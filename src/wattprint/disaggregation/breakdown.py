@@ -167,7 +167,9 @@ def _look_again(
     pulses = find_pulses(
         parts.meter_w, step_s, threshold_w := least_pulse_w([*profile.loads, Load(None, least_w)])
     )
-    loads = discover_loads(pulses, parts.meter_w, parts.explained(pulses), step_s, profile.loads, least_w)
+    loads = discover_loads(
+        pulses, parts.meter_w, parts.explained(pulses), step_s, profile.loads, least_w
+    )
     return replace(profile, loads=loads), pulses if threshold_w == least_pulse_w(loads) else None
 
 

@@ -1,11 +1,11 @@
 """Applying an estimator to a recording in chunks, on all cores."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.disaggregation.features import SLOT_S
@@ -59,7 +59,8 @@ def run_chunks(
         parts = (np.where(measured, part[:, core], 0) for part in estimator(slots, level_w))
         return Chunk(grid, meter_w, Estimate(*parts))
 
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+    # Arrow's count heeds OMP_NUM_THREADS, which keeps each of a cluster's workers to its own core.
+    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
         yield from pool.map(run, grids)
 
 

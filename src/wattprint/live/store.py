@@ -8,56 +8,30 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from wattprint.database import open_database
 from wattprint.disaggregation.loads.signature import Load
 from wattprint.disaggregation.profile import HomeProfile
 from wattprint.errors import WattprintError
 
 STATE_FORMAT = 1
-_APPLICATION_ID = int.from_bytes(b"WATT")
 KEPT_DAYS = 14
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS readings (time_ms INTEGER PRIMARY KEY, power_w REAL);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL)
+"""
 
 
 class Store:
     """Counters and the time up to which they count change together or not at all."""
 
     def __init__(self, path: Path) -> None:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)  # readings show when the home is empty
-            self._database = sqlite3.connect(path, timeout=1)
-            # The lock lasts as long as the process, so two cannot count the same energy.
-            self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            owner, version, tables = (
-                self._one(q)
-                for q in (
-                    "PRAGMA application_id",
-                    "PRAGMA user_version",
-                    "SELECT count(*) FROM sqlite_master",
-                )
-            )
-            if tables and owner != _APPLICATION_ID:
-                raise sqlite3.DatabaseError("it is another program's")
-            if version > STATE_FORMAT:
-                raise WattprintError(
-                    f"{path} has a newer format than this Wattprint reads; upgrade it."
-                )
-            self._database.executescript(
-                f"""PRAGMA journal_mode = WAL;
-                BEGIN;
-                PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {STATE_FORMAT};
-                CREATE TABLE IF NOT EXISTS readings (time_ms INTEGER PRIMARY KEY, power_w REAL);
-                CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-                COMMIT;"""
-            )
-        except (OSError, sqlite3.Error) as error:
-            remedy = (
-                "stop the other watch"
-                if "locked" in str(error)
-                else "restore it, or give --state another file"
-            )
-            raise WattprintError(
-                f"Cannot use {path} for the counters ({error}); {remedy}."
-            ) from error
+        self._database = open_database(
+            path,
+            kind=b"WATT",
+            version=STATE_FORMAT,
+            schema=_SCHEMA,
+            remedy="restore it, or give --state another file",
+        )
 
     def fact(self, name: str, default: Any = None) -> Any:
         row = self._database.execute("SELECT json FROM facts WHERE name = ?", [name]).fetchone()
@@ -108,6 +82,3 @@ class Store:
 
     def close(self) -> None:
         self._database.close()
-
-    def _one(self, query: str) -> int:
-        return self._database.execute(query).fetchone()[0]

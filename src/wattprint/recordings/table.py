@@ -99,13 +99,15 @@ class Table:
 def open_text(path: Path) -> Text | None:
     """The text in a file, however it is packed; None for Parquet."""
     with explained(path):
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise WattprintError(
-                f"{path.name} is over {MAX_FILE_BYTES >> 30} GB; split it by year."
-            )
+        check_file_size(path, path.stat().st_size)
         with path.open("rb") as file:
             start = file.read(4)
         return None if start == b"PAR1" else Text(path, unpacked(path, start))
+
+
+def check_file_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise WattprintError(f"{path.name} is over {MAX_FILE_BYTES >> 30} GB; split it by year.")
 
 
 def read_table(source: Path | Text, *, heading: str | None = None) -> Table:

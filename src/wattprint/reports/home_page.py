@@ -9,15 +9,11 @@ import pandas as pd
 
 from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
 from wattprint.disaggregation.loads.description import as_toml
-from wattprint.reports.page import PALETTE, pack_series, render, title_of
+from wattprint.reports.page import PALETTE, REST, pack_series, render, title_of
 
 # Even as pure noise, this many values and the chart library stay under 8 MB.
 _MOST_TIMELINE_VALUES = 1_100_000
 _MOST_RUNS = 2500
-_OTHER_PARTS = {
-    "always_on": ("Always on", "#5f6b7a"),
-    "unexplained": ("Everything else", "#c3cad4"),
-}
 _VERDICTS = ((0.8, "Good"), (0.6, "Fair"), (0.0, "Rough"))
 
 
@@ -78,11 +74,9 @@ def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, A
                 "verdict": verdict,
             }
         )
-    for name, (title, colour) in _OTHER_PARTS.items():
-        parts.append(
-            summary[name] | {"name": name, "title": title, "colour": colour, "verdict": None}
-        )
-    return parts
+    return parts + [
+        summary[name] | look | {"name": name, "verdict": None} for name, look in REST.items()
+    ]
 
 
 def _loads(breakdown: Breakdown, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:

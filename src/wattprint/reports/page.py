@@ -18,6 +18,10 @@ PALETTE = (
     *("#d55e00", "#cc79a7", "#0072b2", "#009e73", "#56b4e9", "#e69f00"),
     *("#7b3294", "#8c510a", "#b8b000", "#01665e", "#c51b7d"),
 )
+REST = {
+    "always_on": {"title": "Always on", "colour": "#5f6b7a"},
+    "unexplained": {"title": "Everything else", "colour": "#c3cad4"},
+}
 _WATTS_A_COUNT = 2
 _NOT_MEASURED = 0xFFFF
 

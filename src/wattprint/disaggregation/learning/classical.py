@@ -46,7 +46,7 @@ def train_hart(task: Task) -> Trained:
     for one in task.appliances:
         power_w, least_w = pooled_slots(task.homes, one.name), max(one.on_w, _LEAST_STEP_W)
         pulses = find_pulses(power_w, SLOT_S, least_w / 2)
-        found = discover_loads(pulses, power_w, np.zeros_like(power_w), SLOT_S, (), least_w)
+        found = discover_loads(pulses, power_w, np.zeros(len(pulses.start)), SLOT_S, (), least_w)
         usual = (
             [Load(None, level)] if not np.isnan(level := working_level(power_w, one.on_w)) else []
         )

@@ -1,0 +1,75 @@
+"""``wattprint fleet``."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import wattprint
+from wattprint.cli import options
+from wattprint.cli.terminal import say, show_table, warn
+from wattprint.errors import WattprintError
+
+
+@options.with_meter_options
+def fleet(
+    location: Annotated[
+        str,
+        Argument(
+            metavar="FOLDER", help="Meter files or a Parquet data set, by path or fsspec URL."
+        ),
+    ],
+    out: options.Folder,
+    group: options.Customer = None,
+    model: options.Disaggregator = "default",
+    home: options.HomeFile = None,
+    price: options.Price = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to use.")
+    ] = None,
+    workers: Annotated[
+        int | None, Option(help="Local processes to start; by default one a core.")
+    ] = None,
+    *,
+    meter: dict[str, Any],
+) -> None:
+    """Disaggregate many meters, on all cores or a Dask cluster."""
+    from wattprint.reports.page import figure, title_of
+
+    summary = wattprint.disaggregate_fleet(
+        location,
+        out,
+        group=group,
+        model=model,
+        home=home,
+        price=price,
+        scheduler=scheduler,
+        workers=workers,
+        progress=True,
+        **meter,
+    )
+    if not summary["meters"]:
+        raise WattprintError(f"No meter could be used; {out / 'failures.csv'} gives each cause.")
+    if summary["meters_with_notes"]:
+        warn(
+            f"Note: for {summary['meters_with_notes']:,} meters something was assumed; "
+            "see the notes in summary.parquet."
+        )
+    say(
+        f"{summary['meters']:,} meters ({summary['unchanged']:,} unchanged), "
+        f"{summary['failures']:,} failed"
+    )
+    show_table(
+        ["", "Found in", "Median kWh a day", "Of the peak"],
+        (
+            [title_of(name), "not resolvable", "", ""]
+            if part["ownership"] is None
+            else [
+                title_of(name),
+                f"{part['ownership']:.0%}",
+                figure(part["daily_kwh"][2]) if part["daily_kwh"] else "",
+                f"{part['peak_share']:.1%}",
+            ]
+            for name, part in summary["parts"].items()
+        ),
+    )
+    say(f"Report: {out / 'report.html'}")
