@@ -9,6 +9,10 @@ import pytest
 import wattprint
 from wattprint.cli import main
 
+# Tests run in a process a core, so each keeps its numerical libraries to one thread.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
