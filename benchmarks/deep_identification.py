@@ -128,7 +128,7 @@ def images(*chosen: str) -> None:
     trainers = {
         "vi-alexnet": product("vi-alexnet"),
         "vi-alexnet, short": product("vi-alexnet", steps=100),
-        "vi-alexnet, short, grey": product("vi-alexnet", steps=100, image="continuous"),
+        "vi-alexnet, short, continuous": product("vi-alexnet", steps=100, image="continuous"),
         "vi-alexnet, short, 32 cells": product("vi-alexnet", steps=100, resolution=32),
         "ResNet-18 from ImageNet": resnet(),
         "ResNet-18 from nothing": resnet(weights=_untrained_resnet()),

@@ -139,5 +139,6 @@ def test_every_option_is_in_the_manual():
 
     manual = " ".join(page.read_text("utf-8") for page in PAGES)
     assert set(options_of(typer.main.get_command(app))) - set(re.findall(r"--[\w-]+", manual)) <= {
-        "--validate", "--version"
+        "--validate",
+        "--version",
     }

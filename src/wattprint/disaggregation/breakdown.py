@@ -21,9 +21,9 @@ from wattprint.disaggregation.profile import HomeProfile, corrected, learn_home
 from wattprint.errors import WattprintError
 from wattprint.modelfile import Card, ModelLike, load_model
 from wattprint.recordings.timeline import COARSE_S, Grid
+from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 from wattprint.switching.pulses import Pulses, find_pulses
 
-WATT_SECONDS_PER_KWH = 3.6e6
 _LEAST_LOAD_W, _LONGEST_STEP_FOR_LOADS_S = 625, 900
 
 

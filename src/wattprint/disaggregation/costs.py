@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import minimum_filter1d
 
-from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
+from wattprint.disaggregation.breakdown import Breakdown
 from wattprint.disaggregation.tariffs import Tariff
 from wattprint.recordings.timeline import COARSE_S, Grid
+from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 
 _WEEK_S, _DAY_S = 7 * 86_400, 86_400
 

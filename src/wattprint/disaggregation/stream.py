@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.appliances import Appliance
-from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH
 from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
 from wattprint.disaggregation.features import SLOT_S
 from wattprint.disaggregation.home_file import HomeLike, read_home
@@ -22,6 +21,7 @@ from wattprint.disaggregation.profile import HomeProfile, corrected
 from wattprint.errors import WattprintError
 from wattprint.modelfile import ModelLike, load_model
 from wattprint.recordings.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
+from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 from wattprint.switching.pulses import LONGEST_PULSE_S
 
 _BLOCK_S = ALIGN_SLOTS * SLOT_S

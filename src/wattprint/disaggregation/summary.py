@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.breakdown import WATT_SECONDS_PER_KWH, Breakdown
+from wattprint.disaggregation.breakdown import Breakdown
 from wattprint.disaggregation.costs import Costs
 from wattprint.disaggregation.loads.description import describe
 from wattprint.disaggregation.tariffs import Tariff
 from wattprint.errors import WattprintError
+from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 
 SUMMARY_FORMAT = 1
 _HOURS_PER_YEAR = 8766

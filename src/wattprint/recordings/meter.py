@@ -17,9 +17,8 @@ from wattprint.recordings.options import PathLike, ReadingOptions, as_paths, nam
 from wattprint.recordings.ordering import in_order
 from wattprint.recordings.table import Table
 from wattprint.recordings.timeline import Timeline, resample
-from wattprint.recordings.units import UNIT_NAMES, UnknownUnitError
+from wattprint.recordings.units import UNIT_NAMES, WATT_SECONDS_PER_KWH, UnknownUnitError
 
-_WATT_SECONDS_PER_KWH = 3.6e6
 _MOST_GAPS_LISTED = 5
 
 
@@ -121,7 +120,7 @@ def inspect_meter(path: PathLike | Sequence[PathLike], **options: Any) -> dict[s
         )
 
     def kwh(power_w: np.ndarray) -> float:
-        return round(float(np.nansum(power_w * timeline.duration_s)) / _WATT_SECONDS_PER_KWH, 6)
+        return round(float(np.nansum(power_w * timeline.duration_s)) / WATT_SECONDS_PER_KWH, 6)
 
     return {
         "source": flows.attrs["source"],

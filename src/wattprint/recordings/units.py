@@ -24,6 +24,9 @@ class UnknownUnitError(WattprintError):
     """Neither the file nor the user has said what a column's numbers are."""
 
 
+WATT_SECONDS_PER_KWH = 3.6e6
+
+
 def words(name: str) -> list[str]:
     """A name's words in lower case: "ActivePower (kW)" gives active, power, kw."""
     name = re.sub(r"kW|(?i:(?<![a-z])k[ _]w)", " kw", str(name))

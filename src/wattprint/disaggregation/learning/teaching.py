@@ -1,7 +1,7 @@
 """Learning one home's appliance from a few of its runs, with trees and no PyTorch."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,17 @@ from sklearn.ensemble import ExtraTreesRegressor
 
 from wattprint.disaggregation.appliances import (
     OTHER_COLUMNS,
-    STANDARD,
-    Appliance,
     kind_of,
-    true_spans,
 )
-from wattprint.disaggregation.estimators.base import ALIGN_SLOTS, Estimator
-from wattprint.disaggregation.features import SLOT_S, Slots, working_level
+from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
+from wattprint.disaggregation.features import SLOT_S, Slots
+from wattprint.disaggregation.learning.taught_runs import (
+    MOST_RUN_HOURS,
+    Run,
+    marked_spans_s,
+    runs_from_marks,
+    runs_from_plug,
+)
 from wattprint.disaggregation.meter import Meter
 from wattprint.disaggregation.models import JOB, SHIPPED_NAME, own_estimator
 from wattprint.disaggregation.profile import learn_home
@@ -25,20 +29,12 @@ from wattprint.disaggregation.taught_features import taught_inputs
 from wattprint.errors import WattprintError
 from wattprint.estimators.tree_graphs import regression_graph
 from wattprint.modelfile import Model, ModelLike, load_model
-from wattprint.recordings.timeline import COARSE_S, Grid, Timeline, epoch_seconds
+from wattprint.recordings.timeline import COARSE_S, epoch_seconds
 
 _DAY_SLOTS = 2880
-_MOST_DAYS, _MIXED_DAYS, _MOST_RUN_HOURS = 28, 40, 12
+_MOST_DAYS, _MIXED_DAYS = 28, 40
 _MOST_ROWS = (20_000, 40_000)
-_ON_CHANCE, _SLACK_S = 0.4, 150
-
-
-@dataclass(frozen=True)
-class Run:
-    """One run's own mean, least and most watts in each slot, and whether it counts as on."""
-
-    watts: np.ndarray
-    on: np.ndarray
+_ON_CHANCE = 0.4
 
 
 def teach(
@@ -77,8 +73,8 @@ def teach(
     profile = learn_home(base, checked)
     level_w = np.array([profile.level_w.get(one.name, np.nan) for one in base.appliances])
 
-    spans_s = _spans_s(runs, checked) if plug is None else None
-    middle_s = np.median(spans_s if spans_s is not None else epoch_seconds(plug.dropna().index))  # type: ignore[union-attr]
+    spans_s = marked_spans_s(runs, checked)
+    middle_s = np.median(spans_s if plug is None else epoch_seconds(plug.dropna().index))
     whole = checked.timeline.grid(SLOT_S, align=ALIGN_SLOTS)
     first = int(
         np.clip(
@@ -92,10 +88,9 @@ def teach(
     home = checked.slots(grid)
 
     if plug is None:
-        assert spans_s is not None
-        examples, appliance, truth_w = _from_marks(name, spans_s, checked, base, level_w, grid)
+        examples, appliance, truth_w = runs_from_marks(name, spans_s, checked, base, level_w, grid)
     else:
-        examples, appliance, truth_w = _from_plug(name, plug, checked, home, grid)
+        examples, appliance, truth_w = runs_from_plug(name, plug, checked, home, grid)
     levels_w = _levels_of(examples)
     real = taught_inputs(home, base(home, level_w).confidence, levels_w)
     known = ~np.isnan(truth_w)
@@ -140,148 +135,6 @@ def teach(
     return Model(replace(model.card, settings=settings), arrays, model.graph)
 
 
-def _spans_s(runs: Sequence[tuple[Any, Any]], meter: Meter) -> np.ndarray:
-    def instant(value: Any) -> float:
-        stamp = pd.Timestamp(value)
-        return (stamp if stamp.tz else stamp.tz_localize(meter.zone, ambiguous=True)).timestamp()
-
-    spans_s = []
-    for start, end in runs:
-        try:
-            spans_s.append((instant(start), instant(end)))
-        except ValueError as error:
-            raise WattprintError(
-                f"{start} to {end} are no times on the meter's clock; "
-                "write them like 2024-05-01 18:05."
-            ) from error
-        if not 0 <= spans_s[-1][1] - spans_s[-1][0] <= _MOST_RUN_HOURS * 3600:
-            raise WattprintError(
-                f"A run cannot last from {start} to {end}; give its start and then its end, "
-                f"within {_MOST_RUN_HOURS} hours."
-            )
-    return np.array(spans_s)
-
-
-def _from_marks(
-    name: str, spans_s: np.ndarray, meter: Meter, base: Estimator, level_w: np.ndarray, grid: Grid
-) -> tuple[list[Run], Appliance, np.ndarray]:
-    """Each run is what the meter shows above the level around it, less the other appliances."""
-    traces = []
-    others = np.array([one.name != name and one.continuous for one in base.appliances], np.float32)
-    brief = np.array(
-        [
-            one.name != name and one.shortest_run_s < 60 and not one.continuous
-            for one in base.appliances
-        ],
-        np.float32,
-    )
-    for start_s, end_s in spans_s:
-        around = Grid.covering(start_s - 4 * 3600, end_s + 4 * 3600, SLOT_S, align=ALIGN_SLOTS)
-        slots = meter.slots(around)
-        first, stop = (round((at_s - around.start_s) / SLOT_S) for at_s in (start_s, end_s))
-        stop, slack = max(stop, first + 1), _SLACK_S // SLOT_S
-        when = pd.Timestamp(start_s, unit="s", tz="UTC").tz_convert(meter.zone)
-        if np.isnan(slots.mean_w[first:stop]).mean() > 0.3:
-            raise WattprintError(
-                f"{meter.source} has no readings for the run at {when:%Y-%m-%d %H:%M}; "
-                "check the time and --tz."
-            )
-        long = (stop - first) * SLOT_S > 1200
-        estimate = base(slots, level_w)
-        watts = pd.DataFrame(np.array(slots[:3]).T).ffill().bfill().to_numpy().T - np.nan_to_num(
-            others @ estimate.power_w
-            + long * brief @ (estimate.power_w * (estimate.confidence > 0.8))
-        )
-        sides = (watts[0, first - slack - 6 : first + 1], watts[0, stop - 1 : stop + slack + 6])
-        floor_w = min(np.quantile(side, 0.25) for side in sides)
-        floor_w = min(
-            max(np.quantile(side, 0.25) for side in sides), max(floor_w, watts[0, first:stop].min())
-        )
-        own = np.maximum(watts - floor_w, 0)
-        peak_w = own[0, first - slack : stop + slack].max()
-        if peak_w < 25:
-            raise WattprintError(
-                f"{meter.source} shows nothing switching on at {when:%Y-%m-%d %H:%M}; "
-                "check the time and --tz."
-            )
-        # Times are given to the minute, so a run reaches as far as its pulses do, within reason.
-        pulses = true_spans(own[0] > 0.25 * peak_w)
-        pulses = pulses[
-            (pulses[:, 1] > first - slack * (not long)) & (pulses[:, 0] < stop + slack * (not long))
-        ]
-        first, stop = (
-            (
-                min(first, max(pulses[0, 0], first - slack)),
-                max(stop, min(pulses[-1, 1], stop + slack)),
-            )
-            if long and len(pulses)
-            else (max(pulses[0, 0], first - slack), min(pulses[-1, 1], stop + slack))
-            if len(pulses)
-            else (first, stop)
-        )
-        traces.append((around.part(first - 1, stop + 1), own[:, first - 1 : stop + 1]))
-    appliance = _describe(
-        name,
-        np.concatenate([own[0] for _, own in traces]),
-        np.median([own.shape[1] for _, own in traces]),
-    )
-    truth_w, examples = np.full(grid.size, np.nan, np.float32), []
-    for part, own in traces:
-        # A programme runs throughout, however little it draws beside the meter's other loads.
-        if appliance.shortest_run_s > 600:
-            own[0, 1:-1] = np.maximum(own[0, 1:-1], appliance.on_w)
-        examples.append(Run(own.astype(np.float32), own[0] >= appliance.on_w))
-        if 0 <= (at := (part.start_s - grid.start_s) // SLOT_S) <= grid.size - part.size:
-            truth_w[at : at + part.size] = own[0]
-    return examples, appliance, truth_w
-
-
-def _from_plug(
-    name: str, plug: pd.Series, meter: Meter, home: Slots, grid: Grid
-) -> tuple[list[Run], Appliance, np.ndarray]:
-    own = Slots.of_readings(Timeline.of_readings(plug), plug.to_numpy(float), grid)
-    if np.count_nonzero(~np.isnan(own.mean_w + home.mean_w)) < 120:
-        raise WattprintError(
-            f"The plug's history and {meter.source} share under an hour; give the same days, "
-            "and check --tz."
-        )
-    watts = np.maximum(np.array(own[:3]) - np.nanquantile(own.mean_w, 0.05), 0)
-    active_w = watts[0][watts[0] > 10]
-    if len(active_w) < 2:
-        raise WattprintError(
-            "The plug's history holds no run; give days on which the appliance ran, "
-            "and check --plug-unit."
-        )
-    lengths = np.diff(Appliance(name, 10, 0, 600).find_runs(watts[0], SLOT_S))
-    appliance = _describe(name, active_w, np.median(lengths))
-    spans = replace(appliance, shortest_pause_s=max(appliance.shortest_pause_s, 180)).find_runs(
-        watts[0], SLOT_S
-    )
-    parts = (np.nan_to_num(watts[:, max(first - 1, 0) : stop + 1]) for first, stop in spans)
-    examples = [
-        Run(part, part[0] >= appliance.on_w)
-        for part in parts
-        if part.shape[1] < _MOST_RUN_HOURS * 120
-    ]
-    if not examples:
-        raise WattprintError("The plug's history holds no whole run; give more days.")
-    if np.nanmean((watts[0] > 1.5 * home.mean_w)[watts[0] >= appliance.on_w]) > 0.5:
-        raise WattprintError(
-            f"The plug mostly shows more power than {meter.source} does; "
-            "check their clocks and --plug-unit."
-        )
-    return examples, appliance, watts[0]
-
-
-def _describe(name: str, power_w: np.ndarray, usual_slots: float) -> Appliance:
-    if kind_of(name) in STANDARD and (power_w >= STANDARD[kind_of(name)].on_w).any():
-        return replace(STANDARD[kind_of(name)], name=name)
-    usual_s = float(usual_slots) * SLOT_S
-    return Appliance(
-        name, round(max(0.2 * working_level(power_w, 10), 10), 1), 0, min(usual_s / 2, 600)
-    )
-
-
 def _levels_of(examples: list[Run]) -> list[float]:
     """Its largest usual step, which is its heater's or its motor's."""
     steps_w = np.concatenate([np.abs(run.watts[0, 2:] - run.watts[0, :-2]) for run in examples])
@@ -312,7 +165,7 @@ def _mix(
     at = 0
     while (at := at + int(rng.uniform(0.3, 2) * max(4 * usual, 150))) < len(
         rows
-    ) - 3 * _MOST_RUN_HOURS * 120:
+    ) - 3 * MOST_RUN_HOURS * 120:
         run = examples[rng.integers(len(examples))]
         # A short run's edges stay as they are and its middle varies; a programme varies by phase.
         knots = (
@@ -325,7 +178,7 @@ def _mix(
         )
         ends = np.r_[0, np.cumsum(np.maximum(lengths, 1e-3))]
         source = np.rint(np.interp(np.arange(round(ends[-1]) + 1), ends, knots)).astype(int)[
-            : 2 * _MOST_RUN_HOURS * 120
+            : 2 * MOST_RUN_HOURS * 120
         ]
         there, pasted_w = (
             slice(at, at := at + len(source)),

@@ -28,14 +28,10 @@ class Load:
     pattern: str = "steady"
 
     def is_like(self, other: "Load") -> bool:
-        ramps = (self.pattern == "ramping", other.pattern == "ramping")
-        reach = (
-            0.3
-            if all(ramps)
-            else 0.12
-            if self.pattern == other.pattern
-            else 0.04 * (not any(ramps))
-        )
+        if self.pattern == other.pattern:
+            reach = 0.3 if self.pattern == "ramping" else 0.12
+        else:
+            reach = 0 if "ramping" in (self.pattern, other.pattern) else 0.04
         return abs(np.log(self.power_w / other.power_w)) < reach
 
 
