@@ -234,3 +234,15 @@ def test_the_public_samples(shared):
         1
     ]
     assert (rome.values.shape, rome.values.sum()) == ((30, 96), pytest.approx(269.281))
+
+
+@pytest.mark.parametrize("unit", ["kWh", "(kW)", "-"])
+@pytest.mark.parametrize("first", ["id", "label"])
+def test_a_spreadsheets_units_total_and_day_numbers(tmp_path, unit, first):
+    header = f"{first},date," + ",".join(f"h{hour:02}" for hour in range(24))
+    rows = [f"a,{45382 + day}," + ",".join(map(str, range(day, day + 24))) for day in range(3)]
+    lines = [header, ",," + ",".join([unit] * 24), *rows, "Total,," + ",".join(["99"] * 24)]
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    curves = read_curves(tmp_path / "a.csv")
+    assert curves.iloc[:, 2].tolist() == [0, 1, 2]
+    assert curves["date"].iloc[0] == pd.Timestamp("2024-03-31")

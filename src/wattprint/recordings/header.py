@@ -62,8 +62,19 @@ def _by_heading(lines: list[str], heading: str | None) -> Layout | None:
         for number, row in enumerate(rows):
             names = [cell.strip() for cell in row]
             if len(names) > 1 and str(heading).lower() in map(str.lower, names) and any(names[1:]):
+                units = [cell.strip() for row in rows[number + 1 : number + 2] for cell in row]
+                if len(units) == len(names) and sum(map(bool, units)) > 1 and _are_units(units):
+                    return Layout(separator, rows, number + 2, distinct(_with_units(names, units)))
                 return Layout(separator, rows, number + 1, distinct(names))
     return None
+
+
+def _are_units(cells: list[str]) -> bool:
+    return all(map(_UNITS_ROW_CELL.fullmatch, cells))
+
+
+def _with_units(names: list[str], units: list[str]) -> list[str]:
+    return [f"{name} {unit.strip('-')}".strip() for name, unit in zip(names, units, strict=False)]
 
 
 def _by_numbers(path: Path, lines: list[str]) -> Layout:
@@ -139,10 +150,8 @@ def _find_header(path: Path, rows: list[list[str]], *, spaced: bool) -> tuple[in
     header = above[-1] if above and len(above[-1]) > 1 else []
     if spaced and len(header) != len(usual):  # the words of a title
         header = []
-    if len(above) > 1 and all(map(_UNITS_ROW_CELL.fullmatch, above[-1])):
-        header = [
-            f"{name} {unit}".strip() for name, unit in zip(above[-2], above[-1], strict=False)
-        ]
+    if len(above) > 1 and _are_units(above[-1]):
+        header = _with_units(above[-2], above[-1])
     if (
         len(header) > 1
         and len(usual) > len(header)

@@ -28,10 +28,12 @@ _TIME = re.compile(
 )
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
 _DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
+_STARTS = re.compile(r"(interval|period)?[ _]?(start|begin|from)", re.IGNORECASE)
 _ENDS = re.compile(
     r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
 )
-_PACKED_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
+_SPREADSHEET_DAY = re.compile(r"[3-6]\d{4}")
+_PACKED_DATE = re.compile(rf"(19|20)\d\d(0\d|1[012])[0-3]\d|{_SPREADSHEET_DAY.pattern}")
 _EPOCH = dt.date(1970, 1, 1)
 _MICROSECONDS = 1_000_000
 _DAY_US = 86_400 * _MICROSECONDS
@@ -100,6 +102,7 @@ def find_time_columns(table: Table) -> list[str]:
         *sorted(whole, key=lambda name: ("start" not in name.lower(), bool(_ENDS.search(name)))),
         *counts,
         *dates,
+        *(n for n, column in table.columns.items() if _STARTS.fullmatch(n) and is_numeric(column)),
     ]:
         return [name]
     raise WattprintError(
@@ -109,7 +112,7 @@ def find_time_columns(table: Table) -> list[str]:
 
 
 def find_date_column(table: Table) -> str | None:
-    """The first column of dates, which may be written as 20240331 if its name says date."""
+    """The first column of dates, which may be 20240331 or 45382 if its name says date."""
     for name, column in table.columns.items():
         cells = [str(cell).strip() for cell in sample_cells(column, 20)]
         packed = _DATE_WORDS.search(name) and all(_PACKED_DATE.fullmatch(cell) for cell in cells)
@@ -127,6 +130,12 @@ def read_dates(
         coded.dictionary.cast(pa.string()), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"
     )
     texts = _split(pa.chunked_array([cells]))[0].to_pylist() if len(cells) else []
+    texts = [
+        str(_EPOCH + dt.timedelta(int(text) - _SPREADSHEET_DAY_OF_1970))
+        if _SPREADSHEET_DAY.fullmatch(text or "")
+        else text
+        for text in texts
+    ]
     if lenient:
         dates = (_date(text, date_order or "dmy") or _date(text, "mdy") or _EPOCH for text in texts)
         days = np.array([(date - _EPOCH).days for date in dates], int)

@@ -19,6 +19,9 @@ from wattprint.recordings.stamps import find_date_column, read_dates
 from wattprint.recordings.table import MAX_COLUMNS, Table, Text
 
 _USUAL_POINTS = (24, 48, 96, 144, 288)
+_TOTAL = re.compile(
+    r"(?i)(grand )?(totals?|sum|summe|gesamt|totaal|totale|average|mean):?|合计|总计"
+)
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,7 @@ def _starts_with_label(table: Table) -> bool:
 
 
 def without_blank_rows(table: Table, points: list[str]) -> Table:
-    """A blank line or a repeated header is no curve. A row of a Parquet file always is one."""
+    """A blank line, a repeated header or a total is no curve. A Parquet row always is one."""
     if not table.text:
         return table
     kept = pc.invert(pc.equal(table.columns[points[1]], points[1]).fill_null(False))
@@ -154,7 +157,20 @@ def without_blank_rows(table: Table, points: list[str]) -> Table:
     if all(column.null_count for column in table.columns.values()):
         filled = np.any([column.is_valid().to_numpy() for column in table.columns.values()], axis=0)
         kept = pc.and_(kept, pa.array(filled))
+    if _ends_in_total(table, points):
+        kept = pc.and_(kept, pa.array(np.arange(len(kept)) < len(kept) - 1))
     return table if pc.all(kept).as_py() else table.keep_rows(kept)
+
+
+def _ends_in_total(table: Table, points: list[str]) -> bool:
+    """As a label, such a word would be on other rows too."""
+    about = [column for name, column in table.columns.items() if name not in points]
+    filled = [column for column in about if column[-1].is_valid]
+    return (
+        len(filled) == 1
+        and bool(_TOTAL.fullmatch(word := filled[0][-1].as_py()))
+        and pc.index(filled[0], word).as_py() == len(filled[0]) - 1
+    )
 
 
 def _unpacked(table: Table, name: str) -> np.ndarray:
