@@ -314,3 +314,10 @@ def test_from_no_labels_to_a_named_model_and_its_report(run, tmp_path, open_page
     )
     assert np.abs(np.subtract(real, made)).max() < 0.1
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_labels_that_differ_only_in_case_are_pointed_out(model):
+    curves = customers(1, (2, 2), 3, peaks={"NA": [8], "na": [19]})
+    with pytest.warns(match="'NA' and 'na' are learnt as two"):
+        train_classifier(curves, method="svm")
+    assert "no label 'na'" in wattprint.evaluate_classifier(curves, model).warnings[0]

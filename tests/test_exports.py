@@ -341,3 +341,39 @@ def test_inspect_in_words(run, write):
             "07:30:01",
         )
     )
+
+
+def test_two_meters_in_blocks_are_not_one_home_but_a_replaced_meter_is(tmp_path):
+    stamps = pd.date_range("2024-05-01", periods=200, freq="min", tz="UTC")
+
+    def write(second_stamps):
+        blocks = {7: pd.Series(100, stamps), 8: pd.Series(900, second_stamps)}
+        pd.concat(blocks, names=["serial", "time"]).rename("power_w").to_csv(tmp_path / "a.csv")
+        return tmp_path / "a.csv"
+
+    with pytest.raises(WattprintError, match="mixes 2 series"):
+        wattprint.read_meter(write(stamps + pd.Timedelta("17s")))
+    replaced = wattprint.inspect_meter(write(stamps + pd.Timedelta("200min")))
+    assert replaced["import_kwh"] == pytest.approx(200 / 60, abs=1e-3)
+
+
+def test_the_time_between_two_histories_of_changes_is_a_gap(tmp_path):
+    for day in (1, 5):
+        rows = [
+            f"sensor.p,{w},2024-05-0{day}T{at}.100Z"
+            for at, w in (("10:00:00", 1000), ("10:30:00", 3000), ("11:00:00", 500))
+        ]
+        (tmp_path / f"{day}.csv").write_text("\n".join(["entity_id,state,last_changed", *rows]))
+    read = wattprint.inspect_meter([tmp_path / "1.csv", tmp_path / "5.csv"], unit="W")
+    assert (read["import_kwh"], read["missing_s"]) == (4, 95 * 3600)
+
+
+@pytest.mark.parametrize("first_hour", [0, 1])
+def test_a_date_beside_a_numbered_hour(tmp_path, first_hour):
+    rows = [
+        f"2024-05-{13 + at // 24},{at % 24 + first_hour},{(1 + at % 5) / 10}" for at in range(48)
+    ]
+    (tmp_path / "a.csv").write_text("\n".join(["Date,Hour,kWh", *rows]))
+    meter = wattprint.read_meter(tmp_path / "a.csv", tz="UTC")
+    assert meter["2024-05-13 02:00Z"] == pytest.approx(300)
+    assert wattprint.read_curves(tmp_path / "a.csv")["02:00"].tolist() == pytest.approx([0.3, 0.2])

@@ -155,6 +155,9 @@ def test_only_what_changed_is_redone(cluster, folder, meters, expected, tmp_path
         unchanged(model=other),
         unchanged(model=other, tz="Asia/Tokyo"),
     ] == [0, 2, 0]
+    with pytest.raises(WattprintError, match=r"No meter could be used\. The first: 007: "):
+        unchanged(column="absent")
+    assert len(pd.read_parquet(tmp_path / "out" / "summary.parquet"))
     path.write_text("gone bad")
     unchanged()
     check_energy(tmp_path / "out", {"flat 2": expected["flat 2"]})
@@ -200,7 +203,7 @@ def test_a_data_sets_faults_are_listed_and_its_repeated_hour_keeps_its_order(
         },
         "Box",
     )
-    rows["Box"] = rows["Box"].astype("Int64")
+    rows["Box"] = rows["Box"].astype(float)
     (tmp_path / "set").mkdir()
     for part, own in enumerate((rows[:3050], rows[3050:])):
         own.to_parquet(tmp_path / "set" / f"{part}.parquet", index=False)
@@ -223,7 +226,8 @@ def test_each_files_meter_id(meters, tmp_path):
             tmp_path / name
         )
     table.to_parquet(tmp_path / "c.parquet")
-    found = find_sources(str(tmp_path), None, tmp_path / "out")
+    with pytest.warns(match="subfolder"):
+        found = find_sources(str(tmp_path), None, tmp_path / "out")
     assert [one.meter for one in found.meters] == ["1.2", "a", "b.csv", "b.parquet", "c", "north/a"]
 
 
@@ -274,6 +278,7 @@ def test_mistakes_are_refused_before_any_work(refused, folder, tmp_path):
         ((folder, "--workers", 0), "--workers"),
         ((folder, "--generation", folder / "007.csv"), "give --generation a column"),
         ((folder, "--unit", "hp"), "--unit"),
+        ((folder, "--tz", "Europe/Londn"), "Londn"),
     ):
         assert cause in refused("fleet", *arguments, "--out", out)
     assert "among the meters" in refused("fleet", folder, "--out", folder)

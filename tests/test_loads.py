@@ -145,7 +145,8 @@ def test_merging_rejecting_and_lacking(busy):
     assert result.not_found == ["microwave"]
     for text, cause in (
         ('lacks = "sauna"', "does not know"),
-        ('loads = [{name = "aggregate", power_w = 1}]', "cannot be 'aggregate'"),
+        ('loads = [{name = "shower", power_w = 8.5}]', "25 or more"),
+        ('loads = [{name = "Always on", power_w = 99}]', "cannot be 'Always on'"),
     ):
         with pytest.raises(WattprintError, match=cause):
             disaggregate(busy[0], home=parse_home(text, ""))
@@ -176,7 +177,7 @@ def f1_after(model, meter, truth_w, day):
     return 2 * (found & true).sum() / (found.sum() + true.sum())
 
 
-def test_five_marked_runs_teach_an_appliance(run, home, tmp_path):
+def test_five_marked_runs_teach_an_appliance(run, refused, home, tmp_path):
     truth_w = kiln(home.index)
     meter = (home["aggregate"] + truth_w).rename("aggregate")
     meter.to_csv(tmp_path / "a.csv")
@@ -204,6 +205,8 @@ def test_five_marked_runs_teach_an_appliance(run, home, tmp_path):
     assert json.loads((tmp_path / "out" / "summary.json").read_text())["appliances"]["kiln"][
         "energy_kwh"
     ] == pytest.approx(truth_w.sum() / 600_000, rel=0.15)
+    again = ("teach", tmp_path / "a.csv", "--name", "oven", *marks, "--out", tmp_path / "m")
+    assert "has learnt kiln; add --from" in refused(*again)
     assert "kiln" in disaggregate(resample(meter, 900), model=tmp_path / "m").not_resolvable
 
 

@@ -221,3 +221,18 @@ def test_instruments_own_files(shared):
     ):
         with pytest.raises(WattprintError, match=cause):
             read_capture(folder / name)
+
+
+@pytest.mark.parametrize(
+    ("header", "scales"),
+    [
+        ("time,voltage,current,power", (1, 1, 1, 1)),
+        ("Time,Channel A,Channel B\n(ms),(V),(mA)", (1e3, 1, 1e3)),
+    ],
+)
+def test_a_power_column_or_a_row_of_units_leaves_a_capture_a_capture(run, tmp_path, header, scales):
+    time_s = np.arange(5000) / 10_000
+    wave = np.sin(2 * np.pi * 50 * time_s)
+    columns = np.column_stack([time_s, 325 * wave, 2 * wave, 650 * wave**2])[:, : len(scales)]
+    np.savetxt(tmp_path / "a.csv", columns * scales, "%.4f", ",", header=header, comments="")
+    assert "+325" in run("identify", tmp_path / "a.csv", "--out", tmp_path / "out").stdout

@@ -7,7 +7,6 @@ from typer import Argument, Option
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table, warn
-from wattprint.errors import WattprintError
 
 
 @options.with_meter_options
@@ -35,20 +34,22 @@ def fleet(
     """Disaggregate many meters, on all cores or a Dask cluster."""
     from wattprint.reports.page import figure, title_of
 
-    summary = wattprint.disaggregate_fleet(
-        location,
-        out,
-        group=group,
-        model=model,
-        home=home,
-        price=price,
-        scheduler=scheduler,
-        workers=workers,
-        progress=True,
-        **meter,
-    )
-    if not summary["meters"]:
-        raise WattprintError(f"No meter could be used; {out / 'failures.csv'} gives each cause.")
+    try:
+        summary = wattprint.disaggregate_fleet(
+            location,
+            out,
+            group=group,
+            model=model,
+            home=home,
+            price=price,
+            scheduler=scheduler,
+            workers=workers,
+            progress=True,
+            **meter,
+        )
+    except KeyboardInterrupt:
+        warn("Stopped. The same command goes on from here.")
+        raise
     if summary["meters_with_notes"]:
         warn(
             f"Note: for {summary['meters_with_notes']:,} meters something was assumed; "

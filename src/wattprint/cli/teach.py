@@ -42,10 +42,20 @@ def teach(
     meter: dict[str, Any],
 ) -> None:
     """Learn one of your own appliances from a few of its runs."""
+    from wattprint.disaggregation.appliances import kind_of
     from wattprint.disaggregation.home_file import read_home
     from wattprint.modelfile import check_model_path
 
     check_model_path(out)
+    if (
+        out.is_file()
+        and out.stat().st_size
+        and (lost := _lessons(out) - _lessons(start_from) - {name, kind_of(name)})
+    ):
+        raise WattprintError(
+            f"{out} has learnt {', '.join(sorted(lost))}; add --from {out} to keep that, "
+            "or give --out another name."
+        )
     runs, zone = [_parse_run(text) for text in ran or []], meter["tz"] or read_home(home).timezone
     flows = wattprint.read_flows(files, **meter | {"tz": zone})
     own = {"tz": zone, "unit": plug_unit, "column": plug_column, "date_order": meter["date_order"]}
@@ -62,6 +72,10 @@ def teach(
     say(
         f"Wrote {out}, which has learnt {taught}. Use it with: wattprint disaggregate --model {out}"
     )
+
+
+def _lessons(model: Path | str) -> set[str]:
+    return {one["name"] for one in wattprint.load_model(model).card.settings.get("taught", [])}
 
 
 def _parse_run(text: str) -> tuple[Any, Any]:

@@ -7,7 +7,7 @@ from wattprint.curves.days import codes_of, split_curves
 from wattprint.curves.methods import JOB
 from wattprint.curves.train import curve_marks, labels_of
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import LabelEvaluation
+from wattprint.evaluation.labels import LabelEvaluation, unknown_labels
 from wattprint.evaluation.overlap import warn_if_seen
 from wattprint.modelfile import ModelLike, load_model
 
@@ -34,6 +34,6 @@ def evaluate_classifier(
             raise WattprintError(f"Some values of {group!r} have several labels; drop --group.")
         truth = by_group.first()
     answers = answers[["label", "confidence"]].assign(true=truth.astype(object).to_numpy())
-    return LabelEvaluation(
-        answers.dropna(subset="true"), warn_if_seen(curve_marks(days), model.card.training_data)
-    )
+    notes = warn_if_seen(curve_marks(days), model.card.training_data)
+    notes += unknown_labels(truth.dropna(), model.card.classes)
+    return LabelEvaluation(answers.dropna(subset="true"), notes)

@@ -15,9 +15,10 @@ from wattprint.disaggregation.loads.signature import PATTERNS, Load
 from wattprint.disaggregation.tariffs import DAY_MINUTES, Band, Tariff
 from wattprint.errors import WattprintError
 from wattprint.recordings.clock import zone_named
+from wattprint.recordings.units import words
 
 HOME_FORMAT = 1
-_MOST_BYTES = 1 << 20
+_MOST_BYTES, _LEAST_LOAD_W = 1 << 20, 25
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 _MONTHS = (
     "january february march april may june july august september october november december".split()
@@ -133,7 +134,7 @@ def _load(section: Section) -> Load:
     )
     load = Load(
         None if ignored else name,
-        section.take("power_w", _positive, "the load's watts", needed=True),
+        section.take("power_w", _watts, f"the load's watts, {_LEAST_LOAD_W} or more", needed=True),
         section.take("minutes", _positive, "its usual length"),
         section.take(
             "pattern",
@@ -146,8 +147,14 @@ def _load(section: Section) -> Load:
     return load
 
 
+def _watts(value: Any) -> float:
+    if (power_w := _positive(value)) < _LEAST_LOAD_W:  # most likely kilowatts
+        raise ValueError
+    return power_w
+
+
 def _column_name(value: Any) -> str:
-    if _text(value).lower() in OTHER_COLUMNS or not value.isprintable():
+    if "_".join(words(_text(value))) in OTHER_COLUMNS or not value.isprintable():
         raise ValueError
     return value
 

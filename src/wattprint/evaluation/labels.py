@@ -29,7 +29,21 @@ def classes_of(
             f"The label {str(found[counts.argmin()])!r} has one {noun}, "
             "too few to learn and check; add more or remove it."
         )
+    spelt = {name.strip().casefold(): name for name in names}
+    if twin := next((name for name in names if name not in spelt.values()), None):
+        warnings.warn(
+            f"{twin!r} and {spelt[twin.strip().casefold()]!r} are learnt as two labels; "
+            "if they are one, spell them alike.",
+            stacklevel=2,
+        )
     return names, pd.Index(names).get_indexer(found)[places]
+
+
+def unknown_labels(truth: pd.Series, classes: Sequence[str]) -> list[str]:
+    """A warning, if the model could never give some of the true labels."""
+    if not (unknown := sorted(set(map(str, truth.unique())) - set(classes))):
+        return []
+    return [f"The model has no label {', '.join(map(repr, unknown[:5]))}, so those count as wrong."]
 
 
 def folds_of(classes: np.ndarray, groups: np.ndarray | None, count: int) -> np.ndarray:

@@ -56,13 +56,7 @@ def _parcels(
     try:
         with open_parquet(filesystem, piece.path) as file:
             table = file.read_row_groups(piece.row_groups).replace_schema_metadata()
-            ids = (
-                table[piece.column]
-                .cast(pa.string())
-                .fill_null("")
-                .combine_chunks()
-                .dictionary_encode()
-            )
+            ids = _ids_in(table[piece.column])
     except WattprintError as error:
         return _as_frame([(0, place, None, piece.name, str(error))])
     table = table.drop_columns(piece.column).append_column(_ID, ids)
@@ -73,6 +67,13 @@ def _parcels(
             for bucket, rows in _split(table, own[ids.indices.to_numpy()])
         ]
     )
+
+
+def _ids_in(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """One missing id makes pandas store the others as floats, but 7.0 is still meter 7."""
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), None, column).cast(pa.int64())
+    return column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
 
 
 def _split(table: pa.Table, keys: np.ndarray) -> Iterator[tuple[int, pa.Table]]:

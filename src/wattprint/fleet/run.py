@@ -94,9 +94,15 @@ def disaggregate_fleet(
                 and shown < (shown := int(100 * share)) < 100
             ):
                 bar.console.print(f"{shown}%: {text}")
-        return write_fleet(ledger.results(), ledger.failures(), folder) | {
-            "unchanged": counts["kept"]
-        }
+        failures = ledger.failures()
+        usable = next(ledger.results(), None) is not None
+        # A mistaken option fails every meter, and must not empty an earlier run's results.
+        if usable or not len(job.finished):
+            summary = write_fleet(ledger.results(), failures, folder)
+    if not usable:
+        first = " The first: {}: {}".format(*failures[0]) if failures else ""
+        raise WattprintError(f"No meter could be used.{first}")
+    return summary | {"unchanged": counts["kept"]}
 
 
 def _outcomes(client: Client, sources: Sources, job: Job) -> Iterator[tuple[list[Outcome], float]]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,10 +21,8 @@ from wattprint.errors import WattprintError
 from wattprint.recordings.table import explained
 from wattprint.recordings.units import words
 
-_ID_NAME = re.compile(
-    r"(meter|customer|household|home|house|site|premises?|account|device)(id|no|number|serial)?"
-    r"|id|lclid|mpan|nmi"
-)
+_OWNER = "meter|customer|household|home|house|site|premises?|account|device"
+_ID_NAME = re.compile(rf"({_OWNER})(id|no|number|serial)?|serial(no|number)?|id|lclid|mpan|nmi")
 _SUFFIX = re.compile(r"(?i)(\.(csv|tsv|txt|dat|xml|xlsx|parquet|pq))?(\.(gz|zip))?$")
 _PARQUET = re.compile(r"(?i)\.(parquet|parq|pq)$")
 _BOOKKEEPING = re.compile(r"(^|/)(\.[^/]*|_SUCCESS|_(common_)?metadata|_temporary|_delta_log)(/|$)")
@@ -76,11 +75,18 @@ def find_sources(location: str, group: str | None, out: Path) -> Sources:
             pieces = [piece for own in pool.map(pieces_of, parquet) for piece in own]
     if group and not pieces and not partitions:
         raise WattprintError(
-            f"No Parquet file in {_shown(location)} has a column {group!r}; check --group."
+            f"No Parquet file in {_shown(location)} has a column {group!r}; check --group, "
+            "and save a table of many meters as Parquet."
         )
     taken = {piece.path for piece in pieces}
     stems = {path: _SUFFIX.sub("", names[path], count=1) for path in loose if path not in taken}
     counts = Counter(stems.values())
+    if any("/" in stem for stem in stems.values()):
+        warnings.warn(
+            "Each file in a subfolder counts as a meter; to join a folder's files into one, "
+            "name it like meter_id=17.",
+            stacklevel=3,
+        )
     meters = [
         *(MeterFiles(meter, tuple(paths)) for meter, paths in partitions.items()),
         *(
@@ -156,11 +162,14 @@ def _id_column(file: Any, group: str | None) -> str | None:
     names = [one.name for one in schema if _names_ids(one.name, group)]
     if group or not names:
         return next(iter(names), None)
-    # Beside nothing but the time, or with fractions, a column called "meter" is the reading.
+    # Beside nothing but the time, or as floats, a column called "meter" or "home" is the reading.
     names = [
         name
         for name in names
-        if len(schema) > 2 and not pa.types.is_floating(schema.field(name).type)
+        if len(schema) > 2
+        and not (
+            pa.types.is_floating(schema.field(name).type) and re.fullmatch(_OWNER, name.lower())
+        )
     ]
     for name in sorted(
         names, key=lambda name: ("meter" not in name.lower(), words(name) == ["id"])

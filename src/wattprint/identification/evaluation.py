@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import LabelEvaluation, folds_of
+from wattprint.evaluation.labels import LabelEvaluation, folds_of, unknown_labels
 from wattprint.evaluation.overlap import row_marks, warn_if_seen
 from wattprint.identification import features
 from wattprint.identification.examples import Examples
@@ -41,6 +41,7 @@ def evaluate_identifier(
     }
     answers.insert(0, "true", truth.map(renamed).to_numpy())
     notes = warn_if_seen(row_marks(values), model.card.training_data)
+    notes += unknown_labels(answers["true"], model.card.classes)
     return LabelEvaluation(answers[["true", "label", "confidence"]], notes)
 
 

@@ -19,7 +19,7 @@ MISSING_WORDS = (
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
 _VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
-_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|v|a|hz|s|utc|-)?[)\]]?", re.IGNORECASE)
+_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|-)?[)\]]?", re.IGNORECASE)
 
 
 _SLOT = re.compile(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wattprint.errors import WattprintError
+from wattprint.recordings.clock import zone_named
 
 PathLike = str | os.PathLike[str]
 _ALLOWED = {
@@ -39,6 +40,8 @@ class ReadingOptions:
         return None if self.generation_file or not self.generation else str(self.generation)
 
     def __post_init__(self) -> None:
+        if self.tz:
+            zone_named(self.tz)
         for name, allowed in _ALLOWED.items():
             if (value := getattr(self, name)) is not None:
                 if value.lower() not in map(str.lower, allowed):

@@ -29,6 +29,7 @@ _TIME = re.compile(
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
 _DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
 _STARTS = re.compile(r"(interval|period)?[ _]?(start|begin|from)", re.IGNORECASE)
+_HOUR = re.compile(r"hour([ _]?of[ _]?day)?|hr|hora|heure|stunde|uur", re.IGNORECASE)
 _ENDS = re.compile(
     r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
 )
@@ -95,8 +96,15 @@ def find_time_columns(table: Table) -> list[str]:
         for name in whole
         if all("00:00" in str(cell) for cell in sample_cells(table.columns[name], 20))
     ]
+    hours = [n for n in table.columns if _HOUR.fullmatch(n) and is_numeric(table.columns[n])]
     if dated and times:
         return [dated[0], times[0]]
+    if (
+        dates
+        and hours
+        and not (whole or counts or any("minut" in n.lower() for n in table.columns))
+    ):
+        return [dates[0], hours[0]]
     # Of an interval's two ends, the start says when a reading begins to hold.
     for name in [
         *sorted(whole, key=lambda name: ("start" not in name.lower(), bool(_ENDS.search(name)))),
@@ -167,13 +175,26 @@ def read_stamps(table: Table, names: Sequence[str], date_order: str | None) -> S
     if len(names) == 2:
         coded = column.combine_chunks().dictionary_encode()
         days = _split(pa.chunked_array([coded.dictionary.cast(pa.string())]))[0].take(coded.indices)
-        return _from_parts(table, days, table.columns[names[1]].cast(pa.string()), date_order)
+        return _from_parts(table, days, _times_of_day(table, names[1]), date_order)
     if pa.types.is_timestamp(column.type):
         return Stamps(_microseconds(column, column.type.tz), zone=column.type.tz)
     if is_numeric(column):
         return _from_count(table, names[0])
     column = column.cast(pa.string())
     return _from_iso(column) or _from_parts(table, *_split(column), date_order)
+
+
+def _times_of_day(table: Table, name: str) -> pa.ChunkedArray:
+    if not (_HOUR.fullmatch(name) and is_numeric(table.columns[name])):
+        return table.columns[name].cast(pa.string())
+    hours = read_numbers(table, name)[0]
+    if not np.isin(hours, range(25)).all() or np.isin([0, 24], hours).all():
+        raise WattprintError(
+            f"Column {name!r} of {table.path.name} holds neither hours 0 to 23 nor 1 to 24; "
+            "write times like 18:00."
+        )
+    starts = hours.astype(int) - (hours.max() == 24)
+    return pa.chunked_array([pa.array([f"{hour}:00" for hour in range(24)]).take(starts)])
 
 
 def _some(table: Table) -> str:

@@ -50,6 +50,8 @@ class Mixer:
         Share of windows built on a bare base load, in which every label is known.
     stretch
         Largest factor by which a pasted run's length changes; its power changes by the root.
+    crowding
+        How many times as often as usual the other loads run.
     """
 
     def __init__(
@@ -62,11 +64,13 @@ class Mixer:
         built: float,
         stretch: float,
         ticks: int = WINDOW_TICKS,
+        crowding: float = 1,
     ) -> None:
         self._ticks = np.arange(ticks, dtype=np.float32)
         self._library, self._appliances = library, appliances
         names = [appliance.name for appliance in appliances]
         self._untouched, self._built, self._stretch = untouched, built, stretch
+        self._crowding = crowding
         days = [len(home.rest_w) / TICKS_PER_DAY for home in homes]
         self._home = _Draw(homes, [count**0.3 for count in days])
         self._distractors = [kind for kind in library.units if kind not in names]
@@ -162,7 +166,7 @@ class Mixer:
                 total_w += gain * pasted_w
 
         if not untouched:
-            crowding = rng.uniform(0, 1.2) if home else rng.uniform(0.3, 2.2)
+            crowding = self._crowding * (rng.uniform(0, 1.2) if home else rng.uniform(0.3, 2.2))
             for kind in self._distractors:
                 if (kind, detailed) in self._unit:
                     self._paste(rng, kind, detailed, busy, total_w, crowding)

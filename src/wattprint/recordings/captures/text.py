@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ _WAVE_WORDS = {
     "v",
     "i",
     "u",
+    "channel",
     "ch1",
     "ch2",
     "ch3",
@@ -42,7 +44,26 @@ def holds_waveforms(table: Table) -> bool:
     others = [
         part for part in parts if not part & (_WAVE_WORDS | _TIME_WORDS) and "column" not in part
     ]
-    return sum(bool(part & _WAVE_WORDS) for part in parts) >= 2 and not others
+    waves = sum(bool(part & _WAVE_WORDS) for part in parts)
+    return waves >= 2 and (not others or _is_sampled_fast(table))
+
+
+def _is_sampled_fast(table: Table) -> bool:
+    for name in filter(partial(_is_time, table), table.columns):
+        start = replace(table, columns={name: table.columns[name][:100]})
+        return bool(
+            len(time_s := _seconds(start, name)) > 1 and 0 < np.ptp(time_s) < 2e-3 * len(time_s)
+        )
+    return False
+
+
+def _is_time(table: Table, name: str) -> bool:
+    return bool(_TIME_WORDS & set(words(name))) and is_numeric(table.columns[name])
+
+
+def _seconds(table: Table, name: str) -> np.ndarray:
+    per_second = next((_PER_SECOND[word] for word in words(name) if word in _PER_SECOND), 1)
+    return read_numbers(table, name)[0] / per_second
 
 
 def open_text(paths: Sequence[Path]) -> Source:
@@ -57,7 +78,7 @@ def open_text(paths: Sequence[Path]) -> Source:
         raise WattprintError(f"{paths[0].name} is a whole capture; give one such file at a time.")
 
     names = [name for name, column in table.columns.items() if is_numeric(column)]
-    time_name = next((name for name in names if _TIME_WORDS & set(words(name))), None)
+    time_name = next((name for name in names if _is_time(table, name)), None)
     settings = {row[0].lower(): row[1:] for row in table.preamble}
     columns, units = {}, []
     for place, name in enumerate(table.columns):
@@ -98,8 +119,7 @@ def _evenly_spaced(
     table: Table, name: str, columns: dict[str, np.ndarray]
 ) -> tuple[float, dict[str, np.ndarray]]:
     """The rate that a time column shows, and the waves at that rate with NaN for lost samples."""
-    per_second = next((_PER_SECOND[word] for word in words(name) if word in _PER_SECOND), 1)
-    time_s = read_numbers(table, name)[0] / per_second
+    time_s = _seconds(table, name)
     time_s, columns = (
         time_s[~np.isnan(time_s)],
         {key: wave[~np.isnan(time_s)] for key, wave in columns.items()},

@@ -127,6 +127,10 @@ def _as_table(base: Track, columns: dict[str, np.ndarray]) -> pd.DataFrame:
     ):
         return table
     ends = base.ends_us
+    # An export's last change holds for no known time, and not until the next export begins.
+    if (closing := np.flatnonzero(ends[:-1] == base.index.asi8[:-1])).size:
+        table = table.copy()
+        table.iloc[closing] = np.nan
     ends = ends[(ends < np.r_[base.index.asi8[1:], np.inf]) & (ends > base.index.asi8)]
     table = table.reindex(utc_index(np.union1d(base.index.asi8, ends)).tz_convert(base.index.tz))
     table.attrs[HELD] = "changes" if base.changes else "intervals"

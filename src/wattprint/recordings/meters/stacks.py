@@ -11,7 +11,8 @@ from wattprint.recordings.units import UNITS, stated_unit, words
 _SERIES_WORDS = frozenset(
     "entity register field measurement sensor channel phase direction flow series".split()
 )
-_OWNER_WORDS = frozenset("id lclid meter device house home customer".split())
+_ID_WORDS = frozenset("id lclid serial mpan nmi".split())
+_OWNER_WORDS = _ID_WORDS | set("meter device house household home customer site account".split())
 _MOST_SERIES, _MOST_NUMBERED, _ROWS_STUDIED = 500, 200, 200_000
 
 
@@ -33,7 +34,7 @@ def split_series(
         column, parts = table.columns[name], set(words(name))
         if (
             name in numeric
-            and not (parts & _OWNER_WORDS and "id" in parts)
+            and not parts & _ID_WORDS
             and (
                 rising or stated_unit(name) or len(column[:_ROWS_STUDIED].unique()) > _MOST_NUMBERED
             )
@@ -46,9 +47,15 @@ def split_series(
         if count < 2 or count > len(stamps) / 2:
             continue
         codes = _codes(column)[0]
+        # A replaced meter's id changes once. Those of two homes take turns, at least in time.
+        turns = np.count_nonzero(np.diff(codes))
+        in_time = (
+            turns if rising else np.count_nonzero(np.diff(codes[stamps.argsort(kind="stable")]))
+        )
         if (
             stated
-            or (parts & _OWNER_WORDS and np.count_nonzero(np.diff(codes)) >= count)
+            or (parts & _OWNER_WORDS and in_time >= count + 2)
+            or (turns < count and in_time > max(len(codes) / 10, 10 * count))
             or _tells_repeats_apart(stamps[studied], codes[studied])
         ):
             keys.append(name)
