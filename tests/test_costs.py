@@ -192,3 +192,25 @@ def test_a_model_without_a_coarse_network_still_gives_the_total_and_always_on(ho
     )
     assert list(result.power) == ["aggregate", "always_on", "unexplained"]
     assert wattprint.write_results(result, tmp_path)["not_resolvable"] == model.card.classes
+
+
+def test_coarse_generation_leaves_the_always_on_load_alone(home, breakdown):
+    hour = home.index.hour + home.index.minute / 60
+    clouds = np.random.default_rng(0).uniform(0.5, 1, len(home) // 20).repeat(20)
+    made_w = pd.Series(3000 * np.maximum(np.sin((hour - 6) / 12 * np.pi), 0) * clouds, home.index)
+    net_w, slow_w = home["aggregate"] - made_w, made_w.resample("15min").transform("mean")
+    flows = {
+        "aggregate": (net_w + slow_w).clip(lower=0),
+        "import_w": net_w.clip(lower=0),
+        "export_w": (-net_w).clip(lower=0),
+        "generation_w": slow_w,
+    }
+    steady_w = disaggregate(pd.DataFrame(flows)).profile.always_on_w
+    assert steady_w == pytest.approx(breakdown.profile.always_on_w, rel=0.1)
+
+
+def test_a_homes_zone_is_not_laid_over_stamps_that_had_none(home):
+    with pytest.raises(wattprint.WattprintError, match="tz='Europe/Paris'"):
+        disaggregate(
+            home["aggregate"].tz_localize(None), home=parse_home('timezone = "Europe/Paris"', "")
+        )

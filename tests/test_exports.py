@@ -377,3 +377,96 @@ def test_a_date_beside_a_numbered_hour(tmp_path, first_hour):
     meter = wattprint.read_meter(tmp_path / "a.csv", tz="UTC")
     assert meter["2024-05-13 02:00Z"] == pytest.approx(300)
     assert wattprint.read_curves(tmp_path / "a.csv")["02:00"].tolist() == pytest.approx([0.3, 0.2])
+
+
+def written(tmp_path, header, row, count=96):
+    stamps = pd.date_range("2024-05-13", periods=count, freq="15min")
+    (tmp_path / "a.csv").write_text(
+        "\n".join([header, *(row(at, n) for n, at in enumerate(stamps))])
+    )
+    return tmp_path / "a.csv"
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "From grid (W),To grid (W)",
+        "Grid (W),Export (W)",
+        "L1 power (W),L1 returned power (W)",
+        "Netzbezug (W),Netzeinspeisung (W)",
+        "P+ (W),P- (W)",
+        "1.7.0 (W),2.7.0 (W)",
+        "Grid in (W),Grid out (W)",
+    ],
+)
+def test_import_and_export_under_other_names(tmp_path, names):
+    path = written(
+        tmp_path, f"time,{names}", lambda at, n: f"{at},0,2000" if 40 <= n < 56 else f"{at},500,0"
+    )
+    read = inspect_meter(path, tz="UTC")
+    assert (read["import_kwh"], read["export_kwh"]) == (10, 8)
+
+
+def test_consumption_beside_solar_and_export_is_the_homes_use(tmp_path):
+    path = written(
+        tmp_path,
+        "time,Consumption (W),PV (W),Export (W)",
+        lambda at, n: f"{at},500,2500,2000" if 40 <= n < 56 else f"{at},500,0,0",
+    )
+    assert set(read_meter(path, tz="UTC").dropna()) == {500}
+
+
+@pytest.mark.parametrize(
+    ("names", "kwh"),
+    [
+        ("Main meter (W),Heat pump consumption (W)", None),
+        ("Energy (Wh),Last year usage (Wh)", None),
+        ("Power (W),Total apparent power (VA)", 12),
+        ("Energy (Wh),Peak (W)", 48),
+        ("Wh,CO2 (g/kWh)", 48),
+    ],
+)
+def test_a_side_column_is_not_taken_for_the_meter(tmp_path, names, kwh):
+    path = written(tmp_path, f"time,{names}", lambda at, n: f"{at},{400 + 200 * (n % 2)},90")
+    if kwh:
+        assert inspect_meter(path, tz="UTC")["import_kwh"] == kwh
+    else:
+        with pytest.raises(WattprintError, match="pick the meter"):
+            inspect_meter(path, tz="UTC")
+
+
+@pytest.mark.parametrize(
+    ("header", "stamp"),
+    [
+        ("Time (UTC+1)", "{0}"),
+        ("Time (UTC+01:00)", "{0}"),
+        ("Time (GMT/BST)", "{0}"),
+        ("Time,timezone", "{0},Europe/London"),
+        ("Time", "{0:%d.%m.%Y %H:%M} BST"),
+        ("exported_at,Time (UTC+1)", "2025-01-01 09:10:11,{0}"),
+        ("Date (UTC+1),Time", "{0:%Y-%m-%d},{0:%H:%M} - {1:%H:%M}"),
+        ("Time (UTC+1)", "{0:%Y-%m-%d %H:%M}-{1:%H:%M}"),
+    ],
+)
+def test_a_clock_that_the_file_states_is_kept(tmp_path, header, stamp):
+    path = written(
+        tmp_path,
+        f"{header},W",
+        lambda at, n: f"{stamp.format(at, at + pd.Timedelta('15min'))},{n % 7}",
+    )
+    assert read_meter(path, tz="Asia/Tokyo")["2024-05-13 00:00Z"] == 4
+
+
+def test_mixed_units_markers_and_leaps(tmp_path):
+    cells = ["345 W", "1.255 kW", "-9999", "4294967295"]
+    path = written(tmp_path, "time,Power", lambda at, n: f"{at},{cells[n % 4]}")
+    assert read_meter(path).iloc[:4].tolist() == pytest.approx(
+        [345, 1255, np.nan, np.nan], nan_ok=True
+    )
+    path = written(tmp_path, "time,kWh", lambda at, n: f"{at},{1000 + n / 10 + 200 * (n > 50):.1f}")
+    assert inspect_meter(path)["import_kwh"] == pytest.approx(9.4)
+
+
+def test_a_preamble_above_rows_without_a_header_names_no_column(tmp_path):
+    path = written(tmp_path, "Account,7\nName,Secret", lambda at, n: f"{at},{n % 7}")
+    assert "Secret" not in json.dumps(inspect_meter(path, unit="W"))

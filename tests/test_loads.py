@@ -247,15 +247,15 @@ def test_a_stream_settles_on_the_batch_result(busy, period_s, monkeypatch):
     profile = disaggregate(meter).profile
     meter = meter[:"2025-03-06"].drop(meter["2025-03-04 09:00":"2025-03-05 11:00"].index)
     batch, stream, rows = disaggregate(meter, profile=profile), Stream(profile=profile), []
+    waited_s = []
     late_s = np.random.default_rng(0).uniform(0, 5 * period_s, len(meter))
     order = np.argsort(epoch_seconds(meter.index) + late_s)
     for time, power_w in meter.iloc[np.sort(order[:9]).tolist() + order[9:].tolist()].items():
         for _ in range(1 + (time.minute == 7)):
             rows.append(stream.push(time, power_w).settled)
-        assert (
-            time.timestamp() - (stream.settled_s or meter.index[0].timestamp())
-            <= stream.delay_s + 300
-        )
+        waited_s.append(time.timestamp() - (stream.settled_s or meter.index[0].timestamp()))
+    # The first reading after the gap waits for a second to bear it out.
+    assert sorted(waited_s)[-2] <= stream.delay_s + 300
     settled = pd.concat([*rows, stream.finish()]).dropna()
     pd.testing.assert_frame_equal(settled, batch.power.dropna(), atol=0.05)
     assert stream.energy_kwh == pytest.approx(batch.energy_kwh.to_dict(), rel=1e-4)
@@ -273,3 +273,37 @@ def test_a_kettle_shows_within_a_minute_and_counts_only_when_settled(home, break
         shown += [time] * (watts["kettle"] > 1000)
     assert boils <= shown[0] < boils + pd.Timedelta("1min")
     assert stream.energy_kwh == {}
+
+
+@pytest.mark.parametrize("hours", [30, 100])
+def test_lone_and_stray_readings_add_no_energy_to_a_stream(hours, monkeypatch):
+    monkeypatch.setattr(Stream, "_guess", lambda *_: {})
+    stream, run_s = Stream(), np.arange(0, 7200, 60)
+    for time_s in (
+        *run_s[:50],
+        1e7,
+        *run_s[50:],
+        3600 * hours,
+        3600 * hours + 60,
+        *(run_s + 7200 * hours),
+    ):
+        stream.push(1.7e9 + time_s, 500)
+    stream.finish()
+    assert stream.energy_kwh["aggregate"] == pytest.approx(2, abs=0.03)
+
+
+def test_a_stream_does_not_call_a_coarse_meters_appliances_idle():
+    stream = Stream()
+    with pytest.warns(match="too coarse"):
+        updates = [stream.push(f"2024-05-01 {hour}:00", 500) for hour in range(10, 17)]
+    assert np.isnan(updates[-1].provisional["kettle"])
+    assert np.isnan(stream.push(np.datetime64("2024-05-01T18:00"), None).provisional["aggregate"])
+
+
+def test_a_car_that_tapers_off_is_found(plain):
+    car = daily(
+        plain.index,
+        [1],
+        lambda rng: np.r_[np.full(rng.integers(1200, 2000), 7200), np.linspace(7200, 800, 400)],
+    )
+    assert share_found(disaggregate(plain + car).power["load_1"], car) > 0.85

@@ -17,9 +17,10 @@ from wattprint.disaggregation.loads.signature import Load, least_pulse_w
 from wattprint.disaggregation.meter import Meter
 from wattprint.disaggregation.models import JOB, SHIPPED_NAME, estimators_for
 from wattprint.disaggregation.parts import Parts, named_parts, with_loads
-from wattprint.disaggregation.profile import HomeProfile, corrected, learn_home
+from wattprint.disaggregation.profile import HomeProfile, always_on_level, corrected, learn_home
 from wattprint.errors import WattprintError
 from wattprint.modelfile import Card, ModelLike, load_model
+from wattprint.recordings.clock import NO_ZONE
 from wattprint.recordings.timeline import COARSE_S, Grid
 from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 from wattprint.switching.pulses import Pulses, find_pulses
@@ -119,16 +120,24 @@ def disaggregate(
         )
     model = untrained_hart() if method else model
     model, home, checked = load_model(model, job=JOB), read_home(home), Meter.of(meter)
+    if home.timezone not in (None, "UTC") and (
+        meter.index.tz is None or NO_ZONE in checked.assumptions
+    ):
+        raise WattprintError(
+            "The meter's stamps have no zone, but the home has one; "
+            f"read them with tz={home.timezone!r}."
+        )
     estimators, grid = estimators_for(model, checked), checked.output_grid
     known = [one.name for one in estimators[0].appliances]
     learnt = corrected(profile or learn_home(estimators[0], checked), home, known)
     parts, pulses = named_parts(estimators, checked, learnt, grid), None
+    flows = {name: checked.timeline.mean(flow_w, grid) for name, flow_w in checked.flows.items()}
     if profile is None:
         learnt, pulses = _look_again(parts, learnt, estimators[0], home)
+        learnt = _steady_in_the_dark(parts, learnt, flows)
     resolved, notes = _resolved(estimators, checked)
     parts = with_loads(parts.only(resolved), learnt, pulses)
     index = grid.index(home.timezone or checked.zone)
-    flows = {name: checked.timeline.mean(flow_w, grid) for name, flow_w in checked.flows.items()}
     return Breakdown(
         pd.DataFrame(parts.columns(learnt.always_on_w), index, copy=False),
         _list_runs(parts.appliances, parts.power_w, parts.confidence, index, grid.step_s),
@@ -171,6 +180,16 @@ def _look_again(
         pulses, parts.meter_w, parts.explained(pulses), step_s, profile.loads, least_w
     )
     return replace(profile, loads=loads), pulses if threshold_w == least_pulse_w(loads) else None
+
+
+def _steady_in_the_dark(
+    parts: Parts, profile: HomeProfile, flows: dict[str, np.ndarray]
+) -> HomeProfile:
+    """By day, two meters that are not read together leave false dips in the home's use."""
+    if "generation_w" not in flows or (dark := flows["generation_w"] < 5).mean() < 0.1:
+        return profile
+    rest_w = (parts.meter_w - parts.power_w.sum(axis=0))[dark]
+    return replace(profile, always_on_w=always_on_level(rest_w, parts.grid.step_s))
 
 
 def _resolved(estimators: Sequence[Estimator], meter: Meter) -> tuple[np.ndarray, list[str]]:

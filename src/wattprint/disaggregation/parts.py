@@ -158,6 +158,8 @@ def _add_estimate(
     if grid.step_s == slot_s:
         for chunk in chunks:
             start = (chunk.grid.start_s - grid.start_s) // slot_s
+            if not -chunk.grid.size < start < grid.size:
+                continue
             own, there = (
                 slice(max(-start, 0), grid.size - start),
                 slice(max(start, 0), start + chunk.grid.size),

@@ -2,15 +2,18 @@
 
 import datetime as dt
 import math
+import warnings
 from array import array
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.appliances import Appliance
 from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
+from wattprint.disaggregation.estimators.coarse import LONGEST_PERIOD_S
 from wattprint.disaggregation.features import SLOT_S
 from wattprint.disaggregation.home_file import HomeLike, read_home
 from wattprint.disaggregation.loads.signature import appliances_for
@@ -71,6 +74,7 @@ class Stream:
         self._zone: object = self._home.timezone
         self._latest_w: dict[str, float] = {}
         self._estimated = (-math.inf, math.nan)
+        self._leap: tuple[float, float] | None = None
         # A reading's length is told from the few after it.
         self._reach_s = (
             max(self._estimator.reach_slots * SLOT_S, LONGEST_PULSE_S + 3600)
@@ -104,23 +108,41 @@ class Stream:
             ),
         ]
 
-    def push(self, time: dt.datetime | float, power_w: float) -> Update:
-        """Add a reading at a time, or at seconds since 1970. NaN opens a gap.
+    def push(
+        self, time: dt.datetime | np.datetime64 | str | float, power_w: float | None
+    ) -> Update:
+        """Add a reading at a time, or at seconds since 1970. NaN or None opens a gap.
 
         A late reading takes its place among the others, unless that time is settled or taken.
+        One that leaps ahead by over ``delay_s`` counts only if the next bears it out.
         """
-        if isinstance(time, dt.datetime):
-            self._zone = self._zone or time.tzinfo
-            time = (time if time.tzinfo else time.replace(tzinfo=dt.UTC)).timestamp()
+        reading = (self._seconds_of(time), math.nan if power_w is None else power_w)
+        leap, self._leap = self._leap, None
+        if self._times_s and reading[0] > self._times_s[-1] + self.delay_s:
+            if not leap or not 0 < abs(reading[0] - leap[0]) <= self.delay_s:
+                self._leap = reading
+                return Update(self._unknown(), None)
+            self.remember(*leap)
+        if self.settled_s is None or reading[0] >= self.settled_s:
+            self.remember(*reading)
+        newest_s = self._times_s[-1] if self._times_s else reading[0]
+        settled = self._settle(newest_s - self._reach_s, _BLOCK_S)
+        return Update(self._provisional(), settled)
+
+    def _seconds_of(self, time: dt.datetime | np.datetime64 | str | float) -> float:
+        if isinstance(time, dt.datetime | np.datetime64 | str):
+            stamp = pd.Timestamp(time)
+            if not stamp.tzinfo:
+                stamp = stamp.tz_localize(
+                    self._home.timezone or "UTC", ambiguous=True, nonexistent="shift_forward"
+                )
+            self._zone = self._zone or stamp.tzinfo
+            time = math.nan if pd.isna(stamp) else stamp.timestamp()
         if not math.isfinite(time):
             raise WattprintError(
                 f"A reading's time cannot be {time}; give a date or seconds since 1970."
             )
-        if self.settled_s is None or time >= self.settled_s:
-            self.remember(time, power_w)
-        newest_s = self._times_s[-1] if self._times_s else time
-        settled = self._settle(newest_s - self._reach_s, _BLOCK_S)
-        return Update(self._provisional(), settled)
+        return time
 
     def remember(self, time_s: float, power_w: float) -> None:
         """Add a reading without estimating anything, as when taking up an earlier stream."""
@@ -141,7 +163,11 @@ class Stream:
         times_s, powers_w = np.array(self._times_s[first:]), np.array(self._powers_w[first:])
         if more:
             times_s, powers_w = np.r_[times_s, more[0]], np.r_[powers_w, more[1]]
-        return Meter(Timeline.of(utc_index(np.rint(times_s * 1e6).astype(np.int64))), powers_w)
+        timeline = Timeline.of(utc_index(np.rint(times_s * 1e6).astype(np.int64)))
+        # With few readings left in view, a run of silences would pass for a slow beat.
+        silent = timeline.duration_s > 1.1 * LONGEST_PERIOD_S
+        timeline.duration_s[silent] = timeline.spacing_s[silent] = self.profile.step_s
+        return Meter(timeline, powers_w)
 
     def _columns(self, meter: Meter, grid: Grid) -> dict[str, np.ndarray]:
         parts = with_loads(named_parts([self._estimator], meter, self.profile, grid), self.profile)
@@ -190,12 +216,26 @@ class Stream:
         }
         return pd.DataFrame(columns, grid.part(own.start, own.stop).index(self._zone or "UTC"))
 
+    def _unknown(self) -> dict[str, float]:
+        names = (one.name for one in self.appliances)
+        return dict.fromkeys(["aggregate", *names, "always_on", "unexplained"], math.nan)
+
     def _provisional(self) -> dict[str, float]:
         """The last estimate fitted to the newest reading, made afresh each slot or at a jump."""
         names = [one.name for one in self.appliances]
         now_s, now_w = (self._times_s[-1], self._powers_w[-1]) if self._times_s else (0, math.nan)
         if math.isnan(now_w):
-            return dict.fromkeys(["aggregate", *names, "always_on", "unexplained"], math.nan)
+            return self._unknown()
+        if (
+            len(self._times_s) > 5
+            and min(b - a for a, b in pairwise(self._times_s[-6:])) > COARSE_S
+        ):
+            warnings.warn(
+                "The readings are over 2 minutes apart, too coarse to name appliances live; "
+                "have the meter report more often.",
+                stacklevel=3,
+            )
+            return self._unknown() | {"aggregate": now_w}
         waited_s = now_s - self._estimated[0]
         if waited_s >= SLOT_S or (
             waited_s >= _QUICKEST_S and abs(now_w - self._estimated[1]) > _JUMP_W

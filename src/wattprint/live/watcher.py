@@ -15,7 +15,7 @@ from wattprint.live.payloads import Inputs, lookup, parse
 from wattprint.live.store import Store
 
 _PUBLISH_EVERY_S, _PHASES_WITHIN_S, _MOST_AHEAD_S = 5, 0.25, 300
-_MOST_UNREAD = 20
+_MOST_UNREAD, _LEAST_HOME_W = 20, 25
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ class Watcher:
         self._watts: dict[str, float] = {}
         self._said: dict[str, str] = {}
         self._heard_s = self._published_s = self._added_s = -math.inf
-        self._unread = 0
+        self._unread = self._small = 0
+        self._most_made_w = 0.0
 
     def run(self, stopped: Callable[[], bool]) -> None:
         try:
@@ -84,9 +85,15 @@ class Watcher:
             return
         # An inverter sleeps at night, and then the meter alone is the home's use.
         made_w = feeds.generation.total_w(time_s)
-        power_w = feeds.meter.total_w(time_s) + (0 if math.isnan(made_w) else abs(made_w))
+        power_w = feeds.meter.total_w(time_s) + (0 if math.isnan(made_w) else self._made(made_w))
         if not math.isnan(power_w):
             self._heard_s = time.monotonic()
+            self._small = self._small + 1 if 0 < power_w < _LEAST_HOME_W and power_w % 1 else 0
+            if self._small == _MOST_UNREAD:
+                warnings.warn(
+                    "The meter shows only a few watts; if it is in kW, give --scale 1000.",
+                    stacklevel=2,
+                )
         # Phases that come one by one would each look like a step of their own.
         if 0 <= time_s - self._added_s < _PHASES_WITHIN_S and not math.isnan(
             self._watts.get("aggregate", math.nan)
@@ -94,6 +101,12 @@ class Watcher:
             return
         if watts := self._monitor.add(time_s, power_w):
             self._watts, self._added_s = watts, time_s
+
+    def _made(self, made_w: float) -> float:
+        """Generation may have either sign. The other one is the inverter's own stand-by draw."""
+        self._most_made_w = max(self._most_made_w, made_w, key=abs)
+        sure = abs(self._most_made_w) > 4 * _LEAST_HOME_W
+        return max(made_w if self._most_made_w > 0 or not sure else -made_w, 0)
 
     def _is_live(self) -> bool:
         return time.monotonic() - self._heard_s < self._feeds.silence_s

@@ -20,6 +20,9 @@ _ZONES_WITH_CHANGES = [
     *(f"America/{city}" for city in ("Anchorage", "St_Johns", "Santiago")),
     *("Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland", "Asia/Jerusalem"),
 ]
+NO_ZONE = (
+    "The stamps have no time zone, so they are shown as written and stored as UTC; --tz sets it."
+)
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -39,6 +42,14 @@ def place_in_time(
     ``clock`` is the zone that the file is known to keep. A row without use in an hour that the
     clocks skipped only fills a place, and gets no instant.
     """
+    heading = re.sub(r"(?i)(gmt|utc) ?/ ?bst", "Europe/London", heading)
+    ahead = re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", heading)
+    if ahead and stamps.zone is None and stamps.offsets_s is None:
+        offset_s = int(f"{ahead[1]}1") * (3600 * int(ahead[2]) + 60 * int(ahead[3] or 0))
+        stamps = Stamps(
+            stamps.microseconds - offset_s * 10**6,
+            offsets_s=np.full(len(stamps.microseconds), offset_s, np.float32),
+        )
     written = pd.DatetimeIndex(
         stamps.microseconds.view("datetime64[us]"), name="timestamp", copy=False
     )
@@ -54,11 +65,7 @@ def place_in_time(
             placed = _on_local_clock(written, zone_named(kept), source, values)
             return placed.tz_convert(zone_named(tz or kept)), []
         _refuse_clock_change(written, source)
-        note = (
-            "The stamps have no time zone, so they are shown as written and stored as UTC; "
-            "--tz sets it."
-        )
-        return utc_index(stamps.microseconds), [note]
+        return utc_index(stamps.microseconds), [NO_ZONE]
 
     instants = utc_index(stamps.microseconds)
     if tz:

@@ -18,7 +18,12 @@ MISSING_WORDS = (
 
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
-_VALUE = re.compile(r"[-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4}", re.IGNORECASE)
+_VALUE = re.compile(
+    r"(?!\D*(utc|gmt) ?[-+]|[12]\.[78]\.\d(?!\d))"  # "Time (UTC+01:00)" and "1.8.0" are names
+    r"([-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4})",
+    re.IGNORECASE,
+)
+_PERSONAL = re.compile(r"(?i)\b(name|address|account|customer|e-?mail|phone|postcode)\b")
 _UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|-)?[)\]]?", re.IGNORECASE)
 
 
@@ -148,6 +153,8 @@ def _find_header(path: Path, rows: list[list[str]], *, spaced: bool) -> tuple[in
     first = filled[place]
     above = [[cell.strip(' "#') for cell in rows[number]] for number in filled[:place]]
     header = above[-1] if above and len(above[-1]) > 1 else []
+    if len(header) == 2 and _PERSONAL.search(header[0]):  # a preamble's last line
+        header = []
     if spaced and len(header) != len(usual):  # the words of a title
         header = []
     if len(above) > 1 and _are_units(above[-1]):

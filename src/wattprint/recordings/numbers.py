@@ -36,7 +36,14 @@ def read_numbers(table: Table, name: str) -> tuple[np.ndarray, str | None]:
     # A meter repeats itself, so its distinct cells are few and cheap to study closely.
     coded = column.combine_chunks().dictionary_encode()
     cells = _tidy(coded.dictionary)
-    bare = _with_decimal_point(table, name, pc.replace_substring_regex(cells, _CELL_UNIT, ""))
+    bare, kilo = pc.replace_substring_regex(cells, _CELL_UNIT, ""), pc.match_substring(cells, "kw")
+    # "345 W" says nothing of the point in "1.234 kW".
+    bare = pc.coalesce(
+        *(
+            _with_decimal_point(table, name, pc.if_else(own, bare, None))
+            for own in (kilo, pc.invert(kilo))
+        )
+    )
     wrong = coded.dictionary.filter(pc.invert(pc.match_substring_regex(bare, _NUMBER)))
     if len(wrong):
         cell = wrong[0].as_py()
@@ -44,9 +51,7 @@ def read_numbers(table: Table, name: str) -> tuple[np.ndarray, str | None]:
             f"{cell[:40]!r} in column {name!r} at {table.place(cell)} is not a number; "
             "mend it or leave the cell empty."
         )
-    watts = pc.multiply(
-        bare.cast(pa.float64()), pc.if_else(pc.match_substring(cells, "kw"), 1000, 1)
-    )
+    watts = pc.multiply(bare.cast(pa.float64()), pc.if_else(kilo, 1000, 1))
     unit = next((end for end in ("wh", "w") if pc.any(pc.ends_with(cells, end)).as_py()), None)
     return _floats(watts.take(coded.indices)), unit
 
@@ -87,6 +92,8 @@ def _with_decimal_point(table: Table, name: str, cells: pa.Array) -> pa.Array:
             grouping = ""
         elif len(whole) and pc.max(whole).as_py() >= 100:
             grouping = "[.,]"
+        elif "kw" in name.lower() and table.text and ";" in table.text.head[-1]:
+            grouping = ""  # semicolons stand in for commas that are taken by the decimals
         elif len(matching(",")):
             cell = marked[0].as_py()
             raise WattprintError(

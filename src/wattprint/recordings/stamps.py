@@ -21,15 +21,32 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 _DATE_THEN_TIME = r"^(?P<date>.*?)(?:[\sT_]+(?P<time>\d{1,2}[:.]\d\d(?:[:.\s+\-ZzAaPp].*)?))?$"
+# CST and IST are left out, since each stands for several zones.
+_HOURS_AHEAD = {
+    **{
+        "z": 0,
+        "utc": 0,
+        "gmt": 0,
+        "wet": 0,
+        "west": 1,
+        "bst": 1,
+        "cet": 1,
+        "cest": 2,
+        "eet": 2,
+        "eest": 3,
+    },
+    **{"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7},
+}
+_RANGE_END = re.compile(r"(?<=\d:\d\d)\s*[-\u2013]\s*\d\d?:\d\d$")
 _TIME = re.compile(
     r"(\d{1,2})[:.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*"
-    r"(z|utc|gmt)?(?:([-+])(\d\d?):?(\d\d)?)?",
+    rf"({'|'.join(_HOURS_AHEAD)})?(?:([-+])(\d\d?):?(\d\d)?)?",
     re.IGNORECASE,
 )
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
 _DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
 _STARTS = re.compile(r"(interval|period)?[ _]?(start|begin|from)", re.IGNORECASE)
-_HOUR = re.compile(r"hour([ _]?of[ _]?day)?|hr|hora|heure|stunde|uur", re.IGNORECASE)
+_HOUR = re.compile(r"hour([ _]?of[ _]?day|[ _]end(ing)?)?|hr|hora|heure|stunde|uur", re.IGNORECASE)
 _ENDS = re.compile(
     r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
 )
@@ -77,8 +94,11 @@ def find_end_columns(table: Table, starts: list[str]) -> list[str]:
 def find_time_columns(table: Table) -> list[str]:
     """The one column of stamps, or the two of dates and of times."""
     whole, dates, times, counts = (list[str]() for _ in range(4))
+    constant = set()  # such as the time of the export
     for name, column in table.columns.items():
         cells = [str(cell).strip() for cell in sample_cells(column, 20)]
+        if len(cells) > 2 and len(set(cells)) == 1:
+            constant.add(name)
 
         def mostly(test: Callable[[str], object], cells: list[str] = cells) -> bool:
             return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
@@ -86,7 +106,7 @@ def find_time_columns(table: Table) -> list[str]:
         if mostly(_DATE.search):
             with_time = mostly(lambda cell: re.search(r"[\sT_]\d\d?[:.]\d\d|T\d{6}", cell))
             (whole if with_time else dates).append(name)
-        elif mostly(lambda cell: ":" in cell and _TIME.fullmatch(cell)):
+        elif mostly(lambda cell: ":" in cell and _TIME.fullmatch(_RANGE_END.sub("", cell))):
             times.append(name)
         elif _TIME_WORDS.search(name) and is_numeric(column):
             counts.append(name)
@@ -107,7 +127,14 @@ def find_time_columns(table: Table) -> list[str]:
         return [dates[0], hours[0]]
     # Of an interval's two ends, the start says when a reading begins to hold.
     for name in [
-        *sorted(whole, key=lambda name: ("start" not in name.lower(), bool(_ENDS.search(name)))),
+        *sorted(
+            whole,
+            key=lambda name: (
+                name in constant,
+                "start" not in name.lower(),
+                bool(_ENDS.search(name)),
+            ),
+        ),
         *counts,
         *dates,
         *(n for n, column in table.columns.items() if _STARTS.fullmatch(n) and is_numeric(column)),
@@ -193,8 +220,8 @@ def _times_of_day(table: Table, name: str) -> pa.ChunkedArray:
             f"Column {name!r} of {table.path.name} holds neither hours 0 to 23 nor 1 to 24; "
             "write times like 18:00."
         )
-    starts = hours.astype(int) - (hours.max() == 24)
-    return pa.chunked_array([pa.array([f"{hour}:00" for hour in range(24)]).take(starts)])
+    starts = hours.astype(int) - (hours.max() == 24 and not names_end(name))
+    return pa.chunked_array([pa.array([f"{hour}:00" for hour in range(25)]).take(starts)])
 
 
 def _some(table: Table) -> str:
@@ -207,7 +234,7 @@ def _microseconds(column: pa.ChunkedArray, zone: str | None) -> np.ndarray:
 
 def _from_iso(column: pa.ChunkedArray) -> Stamps | None:
     """The quick way, for ISO 8601 throughout."""
-    if not re.match(r"\d{4}-\d\d-\d\d", column[0].as_py()):
+    if not re.match(r"\d{4}-\d\d-\d\d", column[0].as_py()) or _are_ranges(column[:9].to_pylist()):
         return None
     ending = re.search(r"(Z|[-+]\d\d:?\d\d)$", column[0].as_py()[10:])
     try:
@@ -268,7 +295,9 @@ def _from_parts(
         part.fill_null("").combine_chunks().dictionary_encode() for part in (dates, times)
     )
     days, assumptions = _day_numbers(table, dates.dictionary.to_pylist(), date_order)
-    clock = np.array([_time_of_day(table, text) for text in times.dictionary.to_pylist()])
+    texts = times.dictionary.to_pylist()
+    texts = [_RANGE_END.sub("", text) for text in texts] if _are_ranges(texts) else texts
+    clock = np.array([_time_of_day(table, text) for text in texts])
     rows = times.indices.to_numpy()
     stated = ~np.isnan(clock[:, 1])
     if stated.any() and not stated.all():
@@ -280,6 +309,11 @@ def _from_parts(
     microseconds = days[dates.indices.to_numpy()] * _DAY_US + since_midnight.astype(np.int64)[rows]
     offsets_s = clock[:, 1].astype(np.float32)[rows] if stated.any() else None
     return Stamps(microseconds, offsets_s=offsets_s, assumptions=assumptions)
+
+
+def _are_ranges(texts: list[str]) -> bool:
+    """A range, 00:00-00:15, looks like a time with an offset, but a clock has only two of those."""
+    return len({end[0] for text in texts[:50] if (end := _RANGE_END.search(text))}) > 3
 
 
 def _unreadable(table: Table, text: str, what: str) -> WattprintError:
@@ -296,7 +330,7 @@ def _time_of_day(table: Table, text: str) -> tuple[float, float]:
         raise _unreadable(table, text, "time of day")
     hour, minute, second, half, utc, sign, offset_hours, offset_minutes = match.groups()
     hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
-    offset_s = 0.0 if utc else np.nan
+    offset_s = 3600.0 * _HOURS_AHEAD[utc.lower()] if utc else np.nan
     if sign:
         offset_s = int(f"{sign}1") * (3600 * int(offset_hours) + 60 * int(offset_minutes or 0))
     return 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", ".")), offset_s

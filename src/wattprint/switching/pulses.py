@@ -13,7 +13,7 @@ from wattprint.switching.cusum import Criteria, find_steps
 LONGEST_PULSE_S = 8 * 3600
 _TOLERANCE, _MOST_EDGES_BETWEEN = 0.2, 48
 _LONGEST_RAMP_S, _LEAST_SLOPE_SHARE = 360, 0.05
-_CYCLE_PAUSE_S = 240
+_CYCLE_PAUSE_S, _LEAST_CHARGE_S = 240, 1800
 
 
 class Edges(NamedTuple):
@@ -104,10 +104,18 @@ def find_pulses(power_w: np.ndarray, step_s: int, least_w: float) -> Pulses:
     up, down = np.r_[rises[found], begins[orphans]], np.r_[ends[found], falls[orphans]]
     both = np.r_[matched[found], np.zeros(orphans.sum(), bool)]
     rise_w, fall_w = edges.delta_w[up], -edges.delta_w[down]
-    size_w = np.minimum(
-        rise_w, fall_w
-    )  # what else switches at the same time mostly adds to an edge
+    # What else switches at the same time mostly adds to an edge.
+    size_w = np.minimum(rise_w, fall_w)
     size_w = np.where(np.abs(rise_w / fall_w - 1) < 0.06, (rise_w + fall_w) / 2, size_w)
+    # A charger tapers off, and its fall comes in pieces, so only the rise shows its size.
+    tapers = (
+        (rise_w > fall_w)
+        & (edges.stop[up] - edges.first[up] <= 1)
+        & ((edges.first[down] - edges.stop[up]) * step_s >= _LEAST_CHARGE_S)
+        & ((edges.stop[down] - edges.first[down]) * step_s >= _LONGEST_RAMP_S + step_s)
+        & (edges.stop[down] - edges.first[down] >= 4)
+    )
+    size_w, both = np.where(tapers, rise_w, size_w), both | tapers
 
     gaps = np.flatnonzero(np.isnan(power_w))
     missing = gaps.searchsorted(edges.first[down]) - gaps.searchsorted(edges.stop[up])

@@ -26,7 +26,7 @@ _SCALE_W = {
 _LEVELS = ((32, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
 _WINDOW_SLOTS, _WINDOWS_A_BATCH, _USES_A_WINDOW = 384, 24, 8
 _LONGEST_SPAN = coarse_features.PERIODS_S[-1] // coarse_features.SLOT_S
-_PERIOD_CHANCES = (0.15, 0.1, 0.35, 0.25, 0.15)
+_PERIOD_CHANCES = (0.12, 0.12, 0.48, 0.22, 0.06)
 
 
 def train_coarse(task: Task) -> bytes:
@@ -41,6 +41,8 @@ def train_coarse(task: Task) -> bytes:
         untouched=0.1,
         built=0.6,
         stretch=1.2,
+        # In long readings other loads pass for appliances more easily, so it must see more of them.
+        crowding=1.8,
         ticks=slots * ticks,
     )
     mixes = np.empty(

@@ -40,6 +40,8 @@ from wattprint.recordings.table import (
 from wattprint.recordings.units import UNITS, names_energy, stated_unit, unit_of, words
 
 _NO_USE = ("geen verbruik", "no consumption", "pas de consommation")
+# What loggers write when they have no reading.
+_NO_READING = (np.inf, -np.inf, -9999, -99_999, -(2**31), 2**31 - 1, 2**32 - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +123,8 @@ def read_channels(
     if table.text and _is_cut_off(table):
         notes.append("The export stopped at its limit of lines, so later readings are missing.")
 
-    channels = []
+    zones = [str(c[0]) for n, c in table.columns.items() if "".join(words(n)) in ("timezone", "tz")]
+    channels, heading = [], " ".join([*times, *zones])
     for rows, wanted in _series_of(table, stamps, times, timing, numeric, options, circuits, notes):
         part = (
             table
@@ -139,7 +142,7 @@ def read_channels(
         order = slice(None, None, -1 if own.microseconds[0] > own.microseconds[-1] else 1)
         columns = [replace(column, values=column.values[order]) for column in columns]
         index, zone_notes = place_in_time(
-            own.rows(order), options.tz, source, " ".join(times), export.clock, columns[0].values
+            own.rows(order), options.tz, source, heading, export.clock, columns[0].values
         )
         own_s = (
             None if lengths_s is None else (lengths_s if rows is None else lengths_s[rows])[order]
@@ -252,7 +255,7 @@ def _names_owner(name: str, numeric: list[str]) -> bool:
     return (
         len(numeric) > 1
         and not stated_unit(name)
-        and bool({"id", "number", "ean", "serial", "account", "mpan"} & set(words(name)))
+        and bool({"id", "number", "ean", "serial", "account", "mpan", "mprn"} & set(words(name)))
     )
 
 
@@ -267,7 +270,8 @@ def _read_column(
     """``like`` is the meter's unit, which a column beside it shares unless it has its own."""
     name, role, heading = wanted
     values, in_cells = read_numbers(table, heading)
-    values = np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
+    if np.fmax.reduce(np.abs(values)) >= 9999:
+        values = np.where(np.isin(values, _NO_READING), np.nan, values)
     texts = [column for key, column in table.columns.items() if key != heading and is_text(column)]
     if export.layout == "Fluvius":  # the status says why a volume is empty
         for status in (column for key, column in table.columns.items() if "status" in key.lower()):

@@ -53,9 +53,16 @@ def energy_between(
     usual_kw = np.quantile((energy_kwh / hours)[~resets], 0.9) if (~resets).any() else _MOST_KW
     # Another meter's reading, or a first one after a start at zero, is no energy of this home's.
     suspect = resets | (before == 0)
+    # A counter that has stood still may be catching up.
+    rose = np.r_[True, after != before]
+    still_h = (
+        time_s[rows[1:]] - np.maximum.accumulate(np.where(rose, time_s[rows], -np.inf))[:-1]
+    ) / 3600
     lost = energy_kwh > np.where(
-        suspect, min(_MOST_KW, 10 * usual_kw + 5), 10 * max(usual_kw, _MOST_KW)
-    ) * np.maximum(hours, 0.25)
+        suspect,
+        min(_MOST_KW, 10 * usual_kw + 5) * np.maximum(hours, 0.25),
+        max(10 * usual_kw, _MOST_KW) * np.maximum(still_h, 0.25),
+    )
     notes = {
         "readings of the counter were glitches and were passed over": (~kept).sum(),
         "resets of the counter were bridged": (resets & ~lost).sum(),

@@ -46,6 +46,10 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
 
     net_w, columns = powers["net"], {}
     export_w = powers.get("export")
+    if export_w is not None and "net" in kinds and (net_w[np.abs(export_w) > 0] < 0).any():
+        export_w = None  # a meter that goes below zero has counted the export itself
+    elif export_w is not None and "generation" in powers and "load" not in powers:
+        net_w = _as_import(net_w, np.abs(export_w), np.abs(powers["generation"]))
     if export_w is not None and np.nansum(np.abs(export_w)):
         export_w = np.abs(export_w) if np.nanmax(export_w) <= 0 else export_w
         # A register that stands still may have no row, but only while the other has one.
@@ -70,6 +74,11 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
                 f"The generation and the meter in {source} share no time; "
                 "check --generation and --tz."
             )
+        if (
+            np.isnan(columns["generation_w"][~np.isnan(net_w)]).mean() > 0.05
+            and "load" not in powers
+        ):
+            notes.append("Where the generation has no readings, the home's use is left out.")
         net_w = powers.get("load", used_w)
         notes += (
             []
@@ -90,6 +99,14 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
                     power_w.astype(np.float32)
                 )
     return _as_table(base, {"aggregate": net_w, **columns})
+
+
+def _as_import(meter_w: np.ndarray, export_w: np.ndarray, made_w: np.ndarray) -> np.ndarray:
+    """A column of consumption is the home's use, not import, if export is the rest of solar."""
+    import_w = meter_w + export_w - made_w
+    rows = (export_w > 0) & ~np.isnan(import_w)
+    is_use = rows.any() and np.median(np.abs(import_w[rows])) < 0.1 * np.median(meter_w[rows])
+    return np.maximum(meter_w + export_w - np.nan_to_num(made_w), 0) if is_use else meter_w
 
 
 def _joined(tracks: list[Track], source: str) -> Track:

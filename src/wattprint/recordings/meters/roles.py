@@ -16,11 +16,11 @@ def _set(text: str) -> frozenset[str]:
 _OTHER = _set(
     "reactive react var kvar kvarh varh factor pf voltage volts v current amps intensity frequency "
     "hz temperature humidity cost price rate duration gas water max min maximum minimum fund "
-    "quality status soc percent charge"
+    "quality status soc percent charge co2 carbon emissions"
 )
 _EXPORT = _set(
     "export exported exports returned return injectie injection received einspeisung "
-    "teruglevering feedin sold"
+    "teruglevering feedin sold netzeinspeisung surplus"
 )
 _GENERATION = _set(
     "solar pv generation generated production produced inverter photovoltaic erzeugung opwek"
@@ -40,6 +40,14 @@ _TARIFF = re.compile(
     r"\b(t[1-4]|(tariff?|tarief|rate|register) ?[1-4]|[hn]t|"
     r"(off ?)?peak|shoulder|day|night|dag|nacht|low|normal|high)\b"
 )
+_DIRECTIONS = {
+    "import": r"(?i)\b[ap]\+|\b1\.[78]\.0\b|\bforward\b|(?<=grid|ergy)[ _]in(?=$| ?[(\[]|_k?wh?$)",
+    "export": r"(?i)\b[ap]-(?!\w)|\b2\.[78]\.0\b|\breverse\b|(?<=grid|ergy)[ _]out(?![a-z])",
+}
+# What a whole home's column may be called, beside the words above.
+_PLAIN = _set(
+    "power energy electricity electric main meter active real reading from site whole w kw wh kwh"
+)
 
 
 @dataclass(frozen=True)
@@ -53,15 +61,22 @@ class Roles:
     load: list[str] = field(default_factory=list)
 
 
+def _words(name: str) -> list[str]:
+    """With the directions that are written as signs or codes spelt out: "A+" and "1.8.0" import."""
+    for word, pattern in _DIRECTIONS.items():
+        name = re.sub(pattern, f" {word} ", name)
+    return words(name)
+
+
 def phase_of(name: str) -> str:
     """ "a", "l2" or the like, if a name is that of one phase."""
-    match = _PHASE.search(" ".join(words(without_unit(name))))
+    match = _PHASE.search(" ".join(_words(without_unit(name))))
     return match[0][-1] if match else ""
 
 
 def may_be_electricity(name: str) -> bool:
     """A unit outweighs a word that an appliance may have in its name: "water heater (W)"."""
-    parts = set(words(name))
+    parts = set(_words(name))
     excused = _set("current water gas charge rate") if stated_unit(name) or _LOAD & parts else set()
     excused |= {"water"} if len(parts) > 1 else set()
     return not (parts & _OTHER) - (excused - ({"gas"} if names_energy(name) else set()))
@@ -69,7 +84,7 @@ def may_be_electricity(name: str) -> bool:
 
 def side_role(name: str) -> str | None:
     """Whether a name is that of the export or of the generation."""
-    if _having([name], _EXPORT) or re.search("feed in|to grid", " ".join(words(name))):
+    if _having([name], _EXPORT) or re.search("feed in|to grid", " ".join(_words(name))):
         return "export"
     uses = _having([name], _LOAD - {"home", "house"} | _set("pump heater"))
     return "generation" if _having([name], _GENERATION) and not uses else None
@@ -110,7 +125,9 @@ def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) 
     exports, makers = (
         [n for n in free if side_role(n) == role] for role in ("export", "generation")
     )
-    mains = [name for name in free if name not in exports + makers and "battery" not in words(name)]
+    mains = [
+        name for name in free if name not in exports + makers and "battery" not in _words(name)
+    ]
     if options.column:
         meter = named(source, candidates, options.column)
     elif len(free) == 1:
@@ -119,7 +136,7 @@ def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) 
         raise WattprintError(f"{source} holds no power column; export power in W or kW, or energy.")
     else:
         meter = _pick(source, mains or free, free)
-    parts = set(words(meter[0]))
+    parts = set(_words(meter[0]))
     measures = (
         "import"
         if parts & _IMPORT or (exports and names_energy(meter[0]) and "net" not in parts)
@@ -151,30 +168,43 @@ def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) 
         not load
         and not options.column
         and measures != "load"
-        and any("battery" in words(name) for name in free)
+        and any("battery" in _words(name) for name in free)
     ):
         raise WattprintError(
             f"{source} has battery power in it; pick the home's own consumption with --column "
             f"from {listed(free)}."
         )
     return Roles(
-        meter, measures, export if measures == "import" or options.export else [], generation, load
+        meter, measures, export if measures != "load" or options.export else [], generation, load
     )
 
 
 def _having(names: Sequence[str], marks: frozenset[str]) -> list[str]:
-    return [name for name in names if marks.intersection(words(name))]
+    return [name for name in names if marks.intersection(_words(name))]
 
 
 def _pick(source: str, names: list[str], everything: list[str]) -> list[str]:
+    # A peak or an apparent power is about the meter's readings, but is not them.
+    names = [
+        name
+        for name in names
+        if not (
+            _having([name], _set("apparent aprt"))
+            or ("peak" in _words(name) and not names_energy(name) and any(map(names_energy, names)))
+        )
+    ] or names
     tiers = (
-        [name for name in names if words(without_unit(name)) == ["aggregate"]],
+        [name for name in names if _words(without_unit(name)) == ["aggregate"]],
         *(_having(names, marks) for marks in (_IMPORT, _set("mains"), _GRID, _WHOLE, _LOAD)),
         [name for name in names if phase_of(name)],
         names,
     )
     for tier in tiers:
-        if one := _one_quantity(tier):
+        # "Heat pump consumption" does not outrank "Main meter" by its one word.
+        one = _one_quantity(tier)
+        if one and (
+            _is_plain(one[0]) or not any(_is_plain(name) for name in names if name not in tier)
+        ):
             return one
         if tier:
             break
@@ -182,6 +212,10 @@ def _pick(source: str, names: list[str], everything: list[str]) -> list[str]:
         f"{source} has several columns of numbers; pick the meter with --column from "
         f"{listed(everything)}, joining its phases or legs like --column 'L1+L2'."
     )
+
+
+def _is_plain(name: str) -> bool:
+    return _PLAIN.union(_IMPORT, _GRID, _LOAD, _WHOLE).issuperset(_stem(name))
 
 
 def _together(source: str, names: list[str], option: str, meter: list[str]) -> list[str]:
@@ -196,12 +230,12 @@ def _together(source: str, names: list[str], option: str, meter: list[str]) -> l
 def _one_quantity(names: list[str]) -> list[str] | None:
     """The one name, or the phases or tariff registers of one thing; None if they are not that."""
     active = [
-        name for name in names if not (_set("apparent aprt va kva") & set(words(name)))
+        name for name in names if not (_set("apparent aprt va kva") & set(_words(name)))
     ] or names
     powers = [
         name
         for name in active
-        if stated_unit(name) in POWER_UNITS or ("power" in words(name) and not names_energy(name))
+        if stated_unit(name) in POWER_UNITS or ("power" in _words(name) and not names_energy(name))
     ]
     names = (
         powers
@@ -209,7 +243,7 @@ def _one_quantity(names: list[str]) -> list[str] | None:
         else active
     )
     stems = {name: _stem(name) for name in names}
-    wholes = [name for name in names if stems[name] == words(without_unit(name))]
+    wholes = [name for name in names if stems[name] == _words(without_unit(name))]
     if len(names) > 1 and len(wholes) == 1 and _having(wholes, _WHOLE):
         return wholes
     # One numbered column among others is as likely a phase as the whole.
@@ -219,7 +253,7 @@ def _one_quantity(names: list[str]) -> list[str] | None:
 
 
 def _stem(name: str) -> list[str]:
-    spelled = " ".join(words(without_unit(name)))
+    spelled = " ".join(_words(without_unit(name)))
     if re.fullmatch(r"(import|export) [eb]\w", spelled):  # NEM12's registers
         return spelled.split()[:1]
     return _TARIFF.sub("", _PHASE.sub("", spelled)).split()

@@ -11,7 +11,7 @@ from wattprint.recordings.units import UNITS, stated_unit, words
 _SERIES_WORDS = frozenset(
     "entity register field measurement sensor channel phase direction flow series".split()
 )
-_ID_WORDS = frozenset("id lclid serial mpan nmi".split())
+_ID_WORDS = frozenset("id lclid serial mpan mprn nmi".split())
 _OWNER_WORDS = _ID_WORDS | set("meter device house household home customer site account".split())
 _MOST_SERIES, _MOST_NUMBERED, _ROWS_STUDIED = 500, 200, 200_000
 
@@ -55,7 +55,7 @@ def split_series(
         if (
             stated
             or (parts & _OWNER_WORDS and in_time >= count + 2)
-            or (turns < count and in_time > max(len(codes) / 10, 10 * count))
+            or (turns < count and in_time > 10 * count and _overlay(stamps, codes))
             or _tells_repeats_apart(stamps[studied], codes[studied])
         ):
             keys.append(name)
@@ -88,6 +88,15 @@ def split_series(
 def _codes(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     coded = column.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
     return coded.indices.to_numpy(), coded.dictionary.to_pylist()
+
+
+def _overlay(stamps: np.ndarray, codes: np.ndarray) -> bool:
+    """Estimates listed after the readings only fill their holes; another meter doubles the pace."""
+    own, every = (
+        np.quantile(np.diff(np.sort(part)), 0.25)
+        for part in (stamps[codes == np.bincount(codes).argmax()], stamps)
+    )
+    return bool(every < 0.6 * own)
 
 
 def _tells_repeats_apart(stamps: np.ndarray, codes: np.ndarray) -> bool:
