@@ -40,7 +40,7 @@ def _run(location: Path, out: Path, workers: int) -> tuple[float, float, float]:
         process = psutil.Popen([sys.executable, *command], stdout=quiet, stderr=quiet)
         while process.poll() is None:
             try:
-                own, *others = (p.memory_info().rss / 1e6 for p in (process, *process.children()))
+                own, *others = (p.memory_info().rss / 2**20 for p in (process, *process.children()))
                 peaks = [max(peaks[0], own), max([peaks[1], *others])]
             except psutil.Error:
                 pass

@@ -84,7 +84,7 @@ def live(seconds: str = "180") -> None:
         for power_w in powers_w[14_400:][: int(seconds)]:
             _send(listener, time.time(), power_w)
             time.sleep(1)
-        print(f"{process.cpu_percent():.2f}% of a core, {process.memory_info().rss / 1e6:.0f} MB")
+        print(f"{process.cpu_percent():.2f}% of a core, {process.memory_info().rss / 2**20:.0f} MB")
         listener.next(POWER)
 
 
@@ -105,9 +105,7 @@ def month() -> None:
                 line.split(":", 1)
                 for line in Path(f"/proc/{process.pid}/status").read_text().splitlines()
             )
-            sizes = (
-                f"{int(status[key].split()[0]) * 1024 / 1e6:.0f}" for key in ("VmRSS", "VmHWM")
-            )
+            sizes = (f"{int(status[key].split()[0]) / 1024:.0f}" for key in ("VmRSS", "VmHWM"))
             counted = [
                 json.loads(text) for topic, text in listener.heard if topic.endswith("energy")
             ]

@@ -65,6 +65,8 @@ def watch(
     meter: dict[str, Any],
 ) -> None:
     """Read power from MQTT and publish each appliance's to Home Assistant."""
+    import pyarrow
+
     from wattprint.disaggregation.home_file import read_home
     from wattprint.disaggregation.models import JOB
     from wattprint.live.broker import Address, Connection, check_topic
@@ -74,6 +76,7 @@ def watch(
     from wattprint.live.store import Store
     from wattprint.live.watcher import Feeds, Watcher
 
+    pyarrow.set_cpu_count(1)  # each further thread would keep memory of its own
     if not 0 < abs(scale) < math.inf:
         raise WattprintError(f"--scale cannot be {scale}; give a number other than zero.")
     if not history and any(meter.values()):

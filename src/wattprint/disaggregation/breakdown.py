@@ -19,13 +19,14 @@ from wattprint.disaggregation.models import JOB, SHIPPED_NAME, estimators_for
 from wattprint.disaggregation.parts import Parts, named_parts, with_loads
 from wattprint.disaggregation.profile import HomeProfile, always_on_level, corrected, learn_home
 from wattprint.errors import WattprintError
-from wattprint.modelfile import Card, ModelLike, load_model
+from wattprint.modelfile import Card, Model, ModelLike, load_model
 from wattprint.recordings.clock import NO_ZONE
 from wattprint.recordings.timeline import COARSE_S, Grid
 from wattprint.recordings.units import WATT_SECONDS_PER_KWH
 from wattprint.switching.pulses import Pulses, find_pulses
 
 _LEAST_LOAD_W, _LONGEST_STEP_FOR_LOADS_S = 625, 900
+_SMALL_CHUNK_SLOTS = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,12 +130,8 @@ def disaggregate(
         )
     estimators, grid = estimators_for(model, checked), checked.output_grid
     known = [one.name for one in estimators[0].appliances]
-    learnt = corrected(profile or learn_home(estimators[0], checked), home, known)
-    parts, pulses = named_parts(estimators, checked, learnt, grid), None
+    parts, learnt, pulses = _apply(estimators, checked, home, profile)
     flows = {name: checked.timeline.mean(flow_w, grid) for name, flow_w in checked.flows.items()}
-    if profile is None:
-        learnt, pulses = _look_again(parts, learnt, estimators[0], home)
-        learnt = _steady_in_the_dark(parts, learnt, flows)
     resolved, notes = _resolved(estimators, checked)
     parts = with_loads(parts.only(resolved), learnt, pulses)
     index = grid.index(home.timezone or checked.zone)
@@ -152,6 +149,28 @@ def disaggregate(
         home,
         pd.DataFrame(flows, index) if flows else None,
     )
+
+
+def learn_sparingly(meter: pd.Series | pd.DataFrame, model: Model, home: Home) -> HomeProfile:
+    """The profile that :func:`disaggregate` would learn, in more time and far less memory."""
+    checked = Meter.of(meter)
+    estimators = estimators_for(model, checked)
+    for estimator in estimators:
+        estimator.chunk_slots = min(estimator.chunk_slots, _SMALL_CHUNK_SLOTS)
+    return _apply(estimators, checked, home, None)[1]
+
+
+def _apply(
+    estimators: Sequence[Estimator], meter: Meter, home: Home, profile: HomeProfile | None
+) -> tuple[Parts, HomeProfile, Pulses | None]:
+    """The model's own parts, the profile, and any pulses that were found in learning it."""
+    known = [one.name for one in estimators[0].appliances]
+    learnt = corrected(profile or learn_home(estimators[0], meter), home, known)
+    parts, pulses = named_parts(estimators, meter, learnt, meter.output_grid), None
+    if profile is None:
+        learnt, pulses = _look_again(parts, learnt, estimators[0], home)
+        learnt = _steady_in_the_dark(parts, learnt, meter)
+    return parts, learnt, pulses
 
 
 def _look_again(
@@ -182,11 +201,10 @@ def _look_again(
     return replace(profile, loads=loads), pulses if threshold_w == least_pulse_w(loads) else None
 
 
-def _steady_in_the_dark(
-    parts: Parts, profile: HomeProfile, flows: dict[str, np.ndarray]
-) -> HomeProfile:
+def _steady_in_the_dark(parts: Parts, profile: HomeProfile, meter: Meter) -> HomeProfile:
     """By day, two meters that are not read together leave false dips in the home's use."""
-    if "generation_w" not in flows or (dark := flows["generation_w"] < 5).mean() < 0.1:
+    made_w = meter.flows.get("generation_w")
+    if made_w is None or (dark := meter.timeline.mean(made_w, parts.grid) < 5).mean() < 0.1:
         return profile
     rest_w = (parts.meter_w - parts.power_w.sum(axis=0))[dark]
     return replace(profile, always_on_w=always_on_level(rest_w, parts.grid.step_s))

@@ -17,7 +17,7 @@ from wattprint.recordings.timeline import COARSE_S
 from wattprint.recordings.units import words
 
 # A longer recording is sampled in stretches of about three days, spread evenly over it.
-_MOST_STRETCHES, _STRETCH_SLOTS = 30, 8192
+_MOST_SLOTS, _STRETCH_SLOTS = 30 * 8192, 8192
 _SURE_CHANCE = 0.6
 _DOUBT = 0.7
 
@@ -58,12 +58,13 @@ def corrected(profile: HomeProfile, home: Home, known: Sequence[str]) -> HomePro
 
 def learn_home(estimator: Estimator, meter: Meter) -> HomeProfile:
     """Run the estimator once without knowing the home, and sum up what it is sure of."""
-    grids = plan_chunks(meter, _STRETCH_SLOTS, estimator.slot_s)
-    if len(grids) > _MOST_STRETCHES and meter.seconds_within(
-        estimator.periods_s
-    ) < 0.5 * meter.seconds_within((-1, np.inf)):
+    stretch_slots = min(_STRETCH_SLOTS, estimator.chunk_slots)
+    grids, most = plan_chunks(meter, stretch_slots, estimator.slot_s), _MOST_SLOTS // stretch_slots
+    if len(grids) > most and meter.seconds_within(estimator.periods_s) < 0.5 * meter.seconds_within(
+        (-1, np.inf)
+    ):
         grids = [g for g in grids if not np.isnan(meter.slots(g, estimator.periods_s).mean_w).all()]
-    spread = np.linspace(0, len(grids) - 1, min(len(grids), _MOST_STRETCHES)).round().astype(int)
+    spread = np.linspace(0, len(grids) - 1, min(len(grids), most)).round().astype(int)
     grids = [grids[place] for place in spread]
     if estimator.least_sureness is None:
         meter_w = np.concatenate([meter.slots(grid, estimator.periods_s).mean_w for grid in grids])

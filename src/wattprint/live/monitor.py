@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.breakdown import disaggregate
+from wattprint.disaggregation.breakdown import learn_sparingly
 from wattprint.disaggregation.home_file import Home
 from wattprint.disaggregation.loads.discovery import MOST_LOADS
 from wattprint.disaggregation.loads.signature import Load
@@ -114,7 +114,7 @@ class Monitor:
             loads=(*self._home.loads, *known),
             find_loads=self._home.find_loads and len(known) < MOST_LOADS,
         )
-        learnt = disaggregate(meter, model=self._model, home=replace(home, lacks=())).profile
+        learnt = learn_sparingly(meter, self._model, replace(home, lacks=()))
         if learnt.step_s > COARSE_S:
             raise WattprintError(
                 "The readings are over 2 minutes apart, too coarse to watch; "

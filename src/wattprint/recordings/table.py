@@ -16,7 +16,6 @@ import charset_normalizer
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-import pyarrow.parquet
 
 from wattprint.errors import WattprintError
 from wattprint.recordings.containers import as_text, unpacked
@@ -183,6 +182,8 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table]:
 
 
 def _parquet_parts(path: Path, whole: bool) -> Iterator[Table]:
+    import pyarrow.parquet  # with every cloud's file system, which watch has no memory to spare for
+
     with pyarrow.parquet.ParquetFile(
         path, buffer_size=0 if whole else 1 << 16, pre_buffer=whole
     ) as file:
