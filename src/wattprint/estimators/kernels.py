@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 KERNELS = ("rbf", "matern")
-_CELLS_A_CHUNK = 1 << 21
+_CELLS_A_CHUNK, _CELLS_IN_CACHE = 1 << 21, 1 << 15
 
 
 def squared_distances(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
@@ -22,13 +22,17 @@ def kernel_of(squared: np.ndarray, kernel: str, width: float) -> np.ndarray:
     # Exponents are capped because arithmetic on numbers near underflow is very slow.
     if kernel == "rbf":
         return np.exp(np.maximum(squared * (-0.5 / width**2), -60))
-    reach = np.minimum(np.sqrt(squared) / width, 60)
-    return (1 + reach) * np.exp(-reach)
+    exponent = np.sqrt(squared)
+    exponent *= -1 / width
+    np.maximum(exponent, -60, out=exponent)
+    values = np.exp(exponent)
+    values *= np.subtract(1, exponent, out=exponent)
+    return values
 
 
-def chunks(rows: int, columns: int) -> Iterator[slice]:
-    """Runs of rows small enough for a matrix of this many columns to stay in the cache."""
-    size = max(_CELLS_A_CHUNK // columns, 1)
+def chunks(rows: int, columns: int, cells: int = _CELLS_A_CHUNK) -> Iterator[slice]:
+    """Runs of rows that make a matrix of this many columns no larger than ``cells``."""
+    size = max(cells // columns, 1)
     return (slice(start, start + size) for start in range(0, rows, size))
 
 
@@ -38,7 +42,10 @@ def expand(
     """``k(rows, basis) @ weights``, in memory that does not grow with both at once."""
     outputs = np.empty((len(rows), weights.shape[1]))
     for part in chunks(len(rows), len(basis)):
-        outputs[part] = kernel_of(squared_distances(rows[part], basis), kernel, width) @ weights
+        # The product is quickest in large pieces, and the rest in pieces that fit the cache.
+        squared, own = squared_distances(rows[part], basis), outputs[part]
+        for few in chunks(len(squared), len(basis), _CELLS_IN_CACHE):
+            own[few] = kernel_of(squared[few], kernel, width) @ weights
     return outputs
 
 
