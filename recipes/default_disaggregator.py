@@ -39,9 +39,9 @@ STEPS, COARSE_STEPS = 14_000, 4000
 # on the long homes that they lacked, with the appliance and with it subtracted.
 LEAST_SURENESS = {
     "kettle": 0.68,
-    "microwave": 0.49,
+    "microwave": 0.45,
     "dishwasher": 0.68,
-    "washing_machine": 0.83,
+    "washing_machine": 0.88,
     "fridge": 0.3,
 }
 # The same at each of the coarse periods, and the chances from which an appliance counts as on.

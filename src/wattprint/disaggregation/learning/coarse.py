@@ -41,7 +41,6 @@ def train_coarse(task: Task) -> bytes:
         untouched=0.1,
         built=0.6,
         stretch=1.2,
-        # In long readings other loads pass for appliances more easily, so it must see more of them.
         crowding=1.8,
         ticks=slots * ticks,
     )

@@ -51,7 +51,7 @@ class Mixer:
     stretch
         Largest factor by which a pasted run's length changes; its power changes by the root.
     crowding
-        How many times as often as usual the other loads run.
+        How many times as often as usual the other loads run. More of them make fewer false runs.
     """
 
     def __init__(

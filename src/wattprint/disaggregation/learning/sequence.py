@@ -20,7 +20,7 @@ from wattprint.training.export import export_graph
 _WINDOWS_A_BATCH = 16
 _VALIDATION_BATCHES = 6
 # A model of many homes must suit others too; in one of a few, their own appliances should prevail.
-_GENERAL_MIX = {"untouched": 0.25, "built": 0.5, "stretch": 1.3}
+_GENERAL_MIX = {"untouched": 0.25, "built": 0.5, "stretch": 1.3, "crowding": 1.8}
 _LOCAL_MIX = {"untouched": 0.5, "built": 0.05, "stretch": 1.1}
 # The chance from which an appliance counts as on, chosen on REFIT homes held out of training. It
 # is below a half because the network doubts a home that it has not seen more than it should.
