@@ -60,7 +60,7 @@ COARSE_ON_CHANCE = {
     "fridge": 0.5,
 }
 # To be named at a period, an appliance's held-out error must be under this share of silence's.
-MOST_ERROR_SHARE = 0.9
+MOST_ERROR_SHARE = 0.85
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "refit": ("REFIT", "Murray, Stankovic and Stankovic, Scientific Data 2017", CC_BY),

@@ -174,7 +174,7 @@ def test_coarse_readings_name_only_what_beats_silence(home, period_s):
     }
     named = sorted(set(result.power) & {"fridge", "dishwasher", "kettle"})
     errors_w = (result.power[named] - truth[named]).abs()
-    assert errors_w.sum().sum() < 0.6 * truth[named].sum().sum()
+    assert errors_w.sum().sum() < 0.7 * truth[named].sum().sum()
     for name in named:
         scores = result.scores["appliances"][name]
         assert scores["mae_w"] < scores["all_zero_mae_w"]

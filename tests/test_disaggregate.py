@@ -52,7 +52,8 @@ def test_every_supported_period(home, period_s, averaged):
 
 
 @pytest.mark.parametrize("name", ["kettle", "dishwasher", "washing_machine"])
-def test_an_absent_appliance_is_not_found(home, name):
+def test_an_absent_appliance_is_not_found(name):
+    home = wattprint.simulate_home(days=21, seed=0)  # a few days cannot rule out one look-alike
     result = disaggregate(home["aggregate"] - home[name])
     assert result.not_found == [name]
     assert (result.power[name] == 0).all()

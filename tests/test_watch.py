@@ -243,7 +243,7 @@ def test_a_foreign_newer_or_busy_state_file_is_refused(tmp_path):
         for name, cause in (
             ("notes", "not a database"),
             ("newer", "newer format"),
-            ("busy", "other watch"),
+            ("busy", "other Wattprint"),
         ):
             with pytest.raises(WattprintError, match=cause):
                 Store(tmp_path / name)

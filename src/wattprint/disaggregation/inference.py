@@ -60,7 +60,10 @@ def run_chunks(
         return Chunk(grid, meter_w, Estimate(*parts))
 
     # Arrow's count heeds OMP_NUM_THREADS, which keeps each of a cluster's workers to its own core.
-    with ThreadPoolExecutor(min(pa.cpu_count(), _MOST_THREADS)) as pool:
+    if (threads := min(pa.cpu_count(), _MOST_THREADS, len(grids))) <= 1:
+        yield from map(run, grids)
+        return
+    with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(run, grids)
 
 

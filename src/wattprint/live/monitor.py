@@ -19,7 +19,7 @@ from wattprint.modelfile import Model
 from wattprint.recordings.timeline import COARSE_S, utc_index
 
 _SAVE_EVERY_S, _DAY_S = 30, 86_400
-_FIRST_LESSON_S = 2 * _DAY_S
+_FIRST_LESSON_S, _LEARNT_STEP_S = 2 * _DAY_S, 12
 _LEAST_EXPORT_S, _EXPORT_REMEMBERED_S, _DAYLIGHT_REACH_H = 120, 21 * _DAY_S, 3
 
 
@@ -96,7 +96,7 @@ class Monitor:
 
     def _learn_from_store(self) -> None:
         self.save()
-        rows = np.fromiter(self._store.means(6), np.dtype((float, 2)))
+        rows = np.fromiter(self._store.means(_LEARNT_STEP_S), np.dtype((float, 2)))
         try:
             self._learn(pd.Series(rows[:, 1], utc_index(1000 * rows[:, 0].astype(np.int64))))
         except WattprintError as error:

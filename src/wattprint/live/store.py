@@ -32,6 +32,7 @@ class Store:
             schema=_SCHEMA,
             remedy="restore it, or give --state another file",
         )
+        self._database.execute("PRAGMA cache_size = 50")
 
     def fact(self, name: str, default: Any = None) -> Any:
         row = self._database.execute("SELECT json FROM facts WHERE name = ?", [name]).fetchone()
