@@ -1,7 +1,10 @@
 """The ``wattprint`` command. Each subcommand imports its heavy packages only when it runs."""
 
+import atexit
+import gc
 import sys
 import warnings
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -59,14 +62,20 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _wattprint(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
     """Tell what is drawing power from one meter."""
+    # Imports make many objects and no garbage, and sweeping them takes a tenth of a short run.
+    if context.invoked_subcommand in ("disaggregate", "inspect", "demo", "events", "identify"):
+        context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(100_000)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python would sweep every module's objects as it exits
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     try:
         app(prog_name="wattprint")

@@ -68,6 +68,9 @@ def run_chunks(
 
 
 def fit_under(power_w: np.ndarray, meter_w: np.ndarray) -> np.ndarray:
-    """Shrink the appliances (rows) in proportion wherever they sum to more than the meter."""
-    total_w = np.maximum(power_w.sum(axis=0), 1e-6)
-    return power_w * np.minimum(1, meter_w / total_w)
+    """Shrink the appliances (rows) in place and in proportion wherever they exceed the meter."""
+    total_w = power_w.sum(axis=0)
+    # NaN is never under, so a gap in the meter becomes one in every appliance.
+    over = np.flatnonzero(~(total_w <= meter_w))
+    power_w[:, over] *= meter_w[over] / np.maximum(total_w[over], 1e-6)
+    return power_w

@@ -16,6 +16,7 @@ class Graph:
         options.log_severity_level = 4
         # Callers run a chunk on each core, which scales better than splitting small layers.
         options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it keeps a plan for every length of input
         try:
             self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
         except Exception as error:  # the runtime's errors share no narrower base

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -127,6 +128,7 @@ def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:
     raise no_readings(path)
 
 
+@lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     return bool(_VALUE.match(cell.strip(' "')))
 

@@ -1,5 +1,6 @@
 """A folder of result files, written together and never over a file that is someone else's."""
 
+import datetime as dt
 import hashlib
 import json
 import os
@@ -69,13 +70,21 @@ def _for_csv(column: pd.Series) -> pd.Series:
     if pd.api.types.is_datetime64_dtype(column):  # without a zone, these are dates
         return column.dt.strftime("%Y-%m-%d")
     if pd.api.types.is_datetime64_any_dtype(column):
-        stamps = pd.DatetimeIndex(column).to_pydatetime()
-        return pd.Series([stamp.isoformat() for stamp in stamps], column.index)
+        return _iso_stamps(column)
     if pd.api.types.is_string_dtype(column.dtype):
         # A label such as -1 is only a number to a spreadsheet, and must come back verbatim.
         formula = column.str.match(r"[=+\-@\t\r]") & ~column.str.fullmatch(r"[-+]?[\d.]*")
         return column.mask(formula, "'" + column)
     return column
+
+
+def _iso_stamps(column: pd.Series) -> pd.Series:
+    """As ``isoformat`` gives them, but without an object for each row."""
+    local = column.dt.tz_localize(None)
+    codes, offsets = pd.factorize(local - column.dt.tz_convert(None))
+    endings = np.array([dt.time(tzinfo=dt.timezone(one)).isoformat()[8:] for one in offsets], str)
+    text = np.datetime_as_string(local.to_numpy(), "us" if local.dt.microsecond.any() else "s")
+    return pd.Series(np.strings.add(text, endings[codes]), column.index)
 
 
 def _as_json(summary: Mapping[str, Any]) -> bytes:

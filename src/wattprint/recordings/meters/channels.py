@@ -270,7 +270,7 @@ def _read_column(
     """``like`` is the meter's unit, which a column beside it shares unless it has its own."""
     name, role, heading = wanted
     values, in_cells = read_numbers(table, heading)
-    if np.fmax.reduce(np.abs(values)) >= 9999:
+    if np.fmax.reduce(values) >= 2**31 - 1 or np.fmin.reduce(values) <= -9999:
         values = np.where(np.isin(values, _NO_READING), np.nan, values)
     texts = [column for key, column in table.columns.items() if key != heading and is_text(column)]
     if export.layout == "Fluvius":  # the status says why a volume is empty
