@@ -11,9 +11,15 @@ import wattprint
 from benchmarks.common import main, print_table
 from recipes.default_disaggregator import held_out_scores, model_path
 from recipes.shared_data import FOLDS, SHORT_REFIT, read_home
-from wattprint.disaggregation.coarse_features import PERIODS_S
-from wattprint.disaggregation.scoring import ALL_ZERO, MEAN, Comparison, compare_home, score_table
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.features.coarse import PERIODS_S
+from wattprint.disaggregation.training.scoring import (
+    ALL_ZERO,
+    MEAN,
+    Comparison,
+    compare_home,
+    score_table,
+)
+from wattprint.timeseries.timeline import resample
 
 REDD = ["redd_1", "redd_3", "redd_5", "redd_6"]
 

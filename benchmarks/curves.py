@@ -17,13 +17,13 @@ from sklearn.model_selection import train_test_split
 import wattprint
 from benchmarks.common import main, print_table, run_process
 from recipes.shared_data import DATA
-from wattprint.curves.committee_training import train_committee
-from wattprint.curves.days import Days, split_curves
-from wattprint.curves.lesson import Lesson, lift_of
-from wattprint.curves.methods import DEFAULT, METHODS, open_scorer
-from wattprint.curves.shapes import unit_range
-from wattprint.curves.train import fit_rival
-from wattprint.evaluation.labels import folds_of
+from wattprint.classification.days import Days, split_curves
+from wattprint.classification.features.shapes import unit_range
+from wattprint.classification.methods.ensemble_training import train_committee
+from wattprint.classification.methods.table import DEFAULT, METHODS, open_scorer
+from wattprint.classification.training import fit_rival
+from wattprint.classification.training_set import Lesson, lift_of
+from wattprint.metrics.labels import folds_of
 
 CURVES = DATA / "curves"
 SEEDS = range(5)

@@ -24,16 +24,16 @@ from benchmarks.common import best_seconds, main, print_table
 from benchmarks.fusion_rivals import RIVALS, train_rival
 from recipes.shared_data import BUILD
 from tests.references import draw_one_image, harm_of_removing
-from wattprint.estimators.balancing import smote
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.examples import waveforms_of
-from wattprint.identification.images import Scales
 from wattprint.identification.network_options import PARTS, NetworkOptions
 from wattprint.identification.network_training import Lesson
 from wattprint.identification.networks.building import rebuild
 from wattprint.identification.networks.image_networks import Backbone
-from wattprint.identification.noise import paper_noise
-from wattprint.identification.waveforms import COLUMN
+from wattprint.identification.signal.images import Scales
+from wattprint.identification.signal.noise import paper_noise
+from wattprint.identification.signal.waveforms import COLUMN
+from wattprint.ml.estimators.balancing import smote
 
 Namer = Callable[[pd.DataFrame], np.ndarray]
 Trainer = Callable[[pd.DataFrame, str | None], Namer]

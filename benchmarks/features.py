@@ -19,8 +19,8 @@ import soundfile
 import wattprint as wp
 from benchmarks.common import best_seconds, main, print_table, run_process
 from recipes.shared_data import DATA, read_columns
-from wattprint.disaggregation.methods import METHODS
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.methods.table import METHODS
+from wattprint.timeseries.timeline import resample
 
 _COMMAND = (sys.executable, "-m", "wattprint")
 _SCRATCH = tempfile.TemporaryDirectory()

@@ -14,10 +14,10 @@ from sklearn.svm import SVC
 from benchmarks.common import best_seconds, main, print_table, run_process
 from recipes.shared_data import DATA
 from wattprint import FisherPCA, GeneticKernelELM, KernelELM
-from wattprint.estimators.genetic import evolve, hold_out
-from wattprint.estimators.kernels import expand
-from wattprint.identification import features
 from wattprint.identification.examples import Examples, clean
+from wattprint.identification.signal import features
+from wattprint.ml.estimators.genetic import evolve, hold_out
+from wattprint.ml.estimators.kernels import expand
 
 SETS = {
     "tabanelli_states": ("states", "session"),

@@ -13,7 +13,7 @@ import pyarrow as pa
 import wattprint
 from benchmarks.common import main, print_table
 from recipes.shared_data import read_columns
-from wattprint.recordings.timeline import resample
+from wattprint.timeseries.timeline import resample
 
 
 def _months(period_s: int) -> list[pd.Series]:

@@ -11,8 +11,8 @@ from wattprint.identification.encoding import FEATURES, Encoding
 from wattprint.identification.network_training import Lesson, batches_of
 from wattprint.identification.networks.base import image_tower
 from wattprint.identification.networks.losses import PlainLoss
-from wattprint.identification.waveforms import Waveforms
-from wattprint.training.loop import Plan, fit
+from wattprint.identification.signal.waveforms import Waveforms
+from wattprint.ml.pytorch.loop import Plan, fit
 
 Namer = Callable[[Waveforms], np.ndarray]
 _SIZE = 32

@@ -17,9 +17,9 @@ from benchmarks.common import best_seconds, main, print_table, run_process
 from benchmarks.waveform_sets import RECORDINGS, SCALES, laid_over
 from recipes import plaid_identifier
 from recipes.shared_data import DATA
-from wattprint.evaluation.labels import LabelEvaluation
-from wattprint.identification.signatures import find_signatures
-from wattprint.recordings.timeline import epoch_seconds
+from wattprint.identification.signal.signatures import find_signatures
+from wattprint.metrics.labels import LabelEvaluation
+from wattprint.timeseries.timeline import epoch_seconds
 
 BLOND_TUNED_UNTIL = pd.Timestamp("2016-11-09", tz="UTC")
 

@@ -9,9 +9,9 @@ import wattprint
 from benchmarks.accuracy import twin_without
 from benchmarks.common import main, print_table
 from recipes.shared_data import DATA, read_columns, read_home
-from wattprint.disaggregation.appliances import STANDARD, Appliance
-from wattprint.evaluation.power import Tally
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.metrics.power import Tally
+from wattprint.timeseries.timeline import resample
 
 _UNNAMED = {
     "ideal_65": ["electric_shower"],

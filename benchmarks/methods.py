@@ -18,9 +18,9 @@ from benchmarks.accuracy import twin_without
 from benchmarks.common import main, print_table, run_process
 from recipes.shared_data import BUILD, FINER_COPIES, TRAINING_HOMES, read_home
 from recipes.training_set import PLUGS_ONLY
-from wattprint.disaggregation.appliances import STANDARD
-from wattprint.disaggregation.methods import METHODS
-from wattprint.disaggregation.scoring import ALL_ZERO, MEAN
+from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.methods.table import METHODS
+from wattprint.disaggregation.training.scoring import ALL_ZERO, MEAN
 
 MINUTES = 4
 BRIEF = "unet-brief"  # the default network on a twentieth of the time

@@ -10,9 +10,9 @@ import numpy as np
 import wattprint
 from benchmarks.common import best_seconds, main, print_table, run_process
 from recipes.shared_data import read_columns
-from wattprint.disaggregation.inference import plan_chunks, run_chunks
-from wattprint.disaggregation.meter import Meter
-from wattprint.disaggregation.models import estimator_for
+from wattprint.disaggregation.inputs.meter import Meter
+from wattprint.disaggregation.methods.chunks import plan_chunks, run_chunks
+from wattprint.disaggregation.methods.loading import estimator_for
 
 READ_CSV = "import pandas, sys; pandas.read_csv(sys.argv[1], parse_dates=['timestamp'])"
 

@@ -10,9 +10,9 @@ import pandas as pd
 import wattprint
 from recipes.shared_data import DATA
 from wattprint.identification.examples import event_rows
-from wattprint.identification.signatures import Signatures, find_signatures
-from wattprint.recordings.captures.capture import Capture
-from wattprint.recordings.captures.source import Source
+from wattprint.identification.signal.signatures import Signatures, find_signatures
+from wattprint.io.waveforms.capture import Capture
+from wattprint.io.waveforms.source import Source
 from wattprint.simulation.captures import DESIGNS
 
 SCALES = {"voltage_scale": 0.0556396, "current_scale": -0.00104037}

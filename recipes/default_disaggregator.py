@@ -22,16 +22,16 @@ import pandas as pd
 from recipes.shared_data import BUILD, FOLDS, TRAINING_HOMES, read_columns, read_home
 from recipes.training_set import build_library, load_homes
 from wattprint import Model, load_model
-from wattprint.disaggregation.appliances import STANDARD
-from wattprint.disaggregation.coarse_features import ON_W, PERIODS_S
-from wattprint.disaggregation.learning.coarse import train_coarse
-from wattprint.disaggregation.learning.task import Task
-from wattprint.disaggregation.learning.train import run_task
-from wattprint.disaggregation.methods import DEFAULT_METHOD
-from wattprint.disaggregation.scoring import card_scores, compare_home
-from wattprint.disaggregation.submeters import day_marks
-from wattprint.modelfile import SHIPPED
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.features.coarse import ON_W, PERIODS_S
+from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.inputs.submeters import day_marks
+from wattprint.disaggregation.methods.table import DEFAULT_METHOD
+from wattprint.disaggregation.training.coarse import train_coarse
+from wattprint.disaggregation.training.scoring import card_scores, compare_home
+from wattprint.disaggregation.training.train import run_task
+from wattprint.disaggregation.training_set.task import Task
+from wattprint.models import SHIPPED
+from wattprint.timeseries.timeline import resample
 
 SEED = 0
 STEPS, COARSE_STEPS = 14_000, 4000

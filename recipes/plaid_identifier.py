@@ -7,12 +7,12 @@ import pandas as pd
 
 from recipes.shared_data import DATA
 from wattprint import Model, train_identifier
-from wattprint.estimators.kernels import nearest_distance
-from wattprint.identification import features
-from wattprint.identification.methods import METHODS, project
-from wattprint.identification.naming import SHIPPED_NAME
-from wattprint.modelfile import SHIPPED, Fitted
-from wattprint.recordings.captures.plaid import INSTRUMENT
+from wattprint.identification.methods.table import METHODS, project
+from wattprint.identification.pipeline import SHIPPED_NAME
+from wattprint.identification.signal import features
+from wattprint.io.waveforms.plaid import INSTRUMENT
+from wattprint.ml.estimators.kernels import nearest_distance
+from wattprint.models import SHIPPED, Fitted
 
 # Currents enter only as ratios, so nothing here depends on the supply's voltage.
 COLUMNS = ["p_w", "q_var", "s_va", "i_peak", "i_rms", "h1", "h3", "h5", "h7", "thd"]

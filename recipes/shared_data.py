@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.appliances import STANDARD, kind_of
+from wattprint.disaggregation.inputs.appliances import STANDARD, kind_of
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 BUILD = Path(__file__).resolve().parents[1] / "build"

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.ndimage import median_filter
 
 from recipes.shared_data import FINER_COPIES, kind_in, plug_recordings, read_columns, read_home
-from wattprint.disaggregation.appliances import STANDARD, Appliance
-from wattprint.disaggregation.learning.homes import DETAILED_PERIOD_S, Ticker, TrainingHome
-from wattprint.disaggregation.learning.library import Library, cut_runs
-from wattprint.disaggregation.learning.sources import RUNS_A_DAY, add_simulated, add_unmetered
+from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.training_set.homes import DETAILED_PERIOD_S, Ticker, TrainingHome
+from wattprint.disaggregation.training_set.pool import Library, cut_runs
+from wattprint.disaggregation.training_set.sources import RUNS_A_DAY, add_simulated, add_unmetered
 
 # Its meter sticks for minutes at a time and misses most short runs, so only its plugs are used.
 PLUGS_ONLY = "ukdale_1"

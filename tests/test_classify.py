@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 
 import wattprint
 from wattprint import WattprintError, classify, recurrence_plots, train_classifier
-from wattprint.curves.lesson import Lesson
-from wattprint.curves.methods import METHODS
-from wattprint.curves.patterns import _KERNELS, pattern_features
-from wattprint.estimators.tree_graphs import forest_graph
-from wattprint.modelfile.runtime import Graph
+from wattprint.classification.features.patterns import _KERNELS, pattern_features
+from wattprint.classification.methods.table import METHODS
+from wattprint.classification.training_set import Lesson
+from wattprint.models.runtime import Graph
+from wattprint.models.trees import forest_graph
 
 HOURS = np.arange(24)
 PEAKS = {"007": [8, 19], "Küche, <b>Ofen": [13], "NA": [2, 9, 16]}

@@ -7,8 +7,8 @@ import pytest
 
 import wattprint
 from wattprint import WattprintError, disaggregate, summarise
-from wattprint.disaggregation.home_file import parse_home
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.profile.home import parse_home
+from wattprint.timeseries.timeline import resample
 
 NIGHT = """
 [tariff]

@@ -4,7 +4,7 @@ import pytest
 from waves import mains, save
 
 from wattprint import measure_cycles, read_capture
-from wattprint.identification import cycles
+from wattprint.identification.signal import cycles
 
 LOAD = {1: (2.0, 0.5), 2: (0.1, 1.0), 3: (0.6, -1.0), 11: (0.2, 2.0), 25: (0.1, 0.0)}
 

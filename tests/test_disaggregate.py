@@ -4,10 +4,10 @@ import pytest
 
 import wattprint
 from wattprint import WattprintError, disaggregate
-from wattprint.disaggregation.appliances import STANDARD, Appliance
-from wattprint.disaggregation.estimators.sequence import SequenceEstimator
-from wattprint.modelfile import SHIPPED
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.methods.sequence import SequenceEstimator
+from wattprint.models import SHIPPED
+from wattprint.timeseries.timeline import resample
 
 
 def test_columns_and_grid(breakdown):

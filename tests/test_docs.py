@@ -14,8 +14,8 @@ from test_classify import customers
 
 import wattprint
 from wattprint.cli import app
-from wattprint.recordings.timeline import resample
-from wattprint.training.loop import Plan
+from wattprint.ml.pytorch.loop import Plan
+from wattprint.timeseries.timeline import resample
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

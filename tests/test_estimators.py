@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from wattprint import FisherPCA, GeneticKernelELM, KernelELM
-from wattprint.estimators.genetic import evolve, hold_out
+from wattprint.ml.estimators.genetic import evolve, hold_out
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")

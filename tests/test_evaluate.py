@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import wattprint
-from wattprint.evaluation.power import Tally, count_matched_runs
-from wattprint.recordings.timeline import resample
+from wattprint.metrics.power import Tally, count_matched_runs
+from wattprint.timeseries.timeline import resample
 
 NO_RUNS = np.empty((0, 2))
 

@@ -4,8 +4,8 @@ import pytest
 from waves import CHARGER, HEATER, MOTOR, mains, save, wave
 
 from wattprint import detect_events, read_capture
-from wattprint.identification.signatures import find_signatures, wave_of
-from wattprint.switching.pairing import pair_runs
+from wattprint.identification.signal.signatures import find_signatures, wave_of
+from wattprint.timeseries.pairing import pair_runs
 
 START = pd.Timestamp("2024-05-01", tz="Europe/Rome")
 

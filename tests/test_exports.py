@@ -11,7 +11,7 @@ from exports import WRITERS, known_flows
 
 import wattprint
 from wattprint import WattprintError, inspect_meter, read_flows, read_meter
-from wattprint.recordings.meters.counters import energy_between
+from wattprint.io.meters.counters import energy_between
 
 # Three days around each clock change, in Europe and in America.
 STARTS = {"E": ("2024-03-30", "2024-10-26"), "A": ("2024-03-09", "2024-11-02")}

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 import wattprint
 from wattprint import WattprintError, disaggregate_fleet
 from wattprint.fleet.sources import find_sources
-from wattprint.recordings.timeline import resample
+from wattprint.timeseries.timeline import resample
 
 MARKUP = "=<img src=x onerror=alert(1)>"
 

@@ -8,10 +8,10 @@ from waves import CHARGER, HEATER, MOTOR, mains, save
 
 import wattprint
 from wattprint import WattprintError, identify, read_capture, train_identifier
-from wattprint.evaluation.labels import confusion, folds_of, overall_scores
 from wattprint.identification.examples import clean
-from wattprint.identification.features import select, shape_inputs
-from wattprint.identification.methods import METHODS
+from wattprint.identification.methods.table import METHODS
+from wattprint.identification.signal.features import select, shape_inputs
+from wattprint.metrics.labels import confusion, folds_of, overall_scores
 
 LABELS = ["007", "Küche, <b>Ofen", "NA"]
 

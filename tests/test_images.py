@@ -7,9 +7,9 @@ import wattprint
 from wattprint import WattprintError, rasterise, read_capture, simulate_capture
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.examples import event_rows, waveforms_of
-from wattprint.identification.images import STYLES, Scales
-from wattprint.identification.long_term import NAMES, long_term_features
-from wattprint.identification.noise import paper_noise
+from wattprint.identification.signal.images import STYLES, Scales
+from wattprint.identification.signal.long_term import NAMES, long_term_features
+from wattprint.identification.signal.noise import paper_noise
 from wattprint.simulation.captures import DESIGNS
 
 ANGLE = 2 * np.pi * np.arange(128) / 128

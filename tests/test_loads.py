@@ -6,10 +6,10 @@ import pytest
 
 import wattprint
 from wattprint import Stream, WattprintError, disaggregate, summarise, teach
-from wattprint.disaggregation.appliances import STANDARD, Appliance
-from wattprint.disaggregation.home_file import parse_home
-from wattprint.recordings.timeline import epoch_seconds, resample
-from wattprint.switching.pulses import find_pulses
+from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.profile.home import parse_home
+from wattprint.timeseries.pulses import find_pulses
+from wattprint.timeseries.timeline import epoch_seconds, resample
 
 
 def daily(index, hours, shape_w, seed=0):

@@ -8,16 +8,16 @@ import pytest
 import torch
 
 import wattprint
-from wattprint.disaggregation.estimators.classical import FactorialEstimator
-from wattprint.disaggregation.estimators.sequence import NETWORK_REACH_SLOTS
-from wattprint.disaggregation.features import channel_count
-from wattprint.disaggregation.learning import fitting, sequence, windowed
-from wattprint.disaggregation.methods import METHODS
-from wattprint.disaggregation.models import estimator_for
-from wattprint.disaggregation.networks.rivals import Seq2Point
+from wattprint.disaggregation.features.fine import channel_count
+from wattprint.disaggregation.methods.classical import FactorialEstimator
+from wattprint.disaggregation.methods.loading import estimator_for
+from wattprint.disaggregation.methods.sequence import NETWORK_REACH_SLOTS
+from wattprint.disaggregation.methods.table import METHODS
+from wattprint.disaggregation.networks.baselines import Seq2Point
 from wattprint.disaggregation.networks.unet import UNet
-from wattprint.modelfile.runtime import Graph
-from wattprint.recordings.timeline import resample
+from wattprint.disaggregation.training import fitting, sequence, windowed
+from wattprint.models.runtime import Graph
+from wattprint.timeseries.timeline import resample
 
 NAMES = {"kettle": "Tea urn", "fridge": "fridge"}
 

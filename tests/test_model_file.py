@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from wattprint import Model, WattprintError, disaggregate, load_model
-from wattprint.modelfile import Card, archive
+from wattprint.models import Card, archive
 
 MODEL = Model(
     Card("disaggregate", "mean", ["pümp"], {"period_s": 30}), {"a": np.arange(3.0)}, b"graph"

@@ -13,14 +13,14 @@ from waves import HEATER, MOTOR, mains, save
 
 import wattprint
 from wattprint import WattprintError, identify, simulate_capture, train_identifier
-from wattprint.estimators.balancing import smote
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.examples import event_rows, waveforms_of
 from wattprint.identification.guidance import GRID, Marks, Prior, read_marks, read_priors
-from wattprint.identification.long_term import NAMES
 from wattprint.identification.networks.building import rebuild
 from wattprint.identification.networks.fusion import Fusion
 from wattprint.identification.networks.image_networks import AlexNet, Backbone
+from wattprint.identification.signal.long_term import NAMES
+from wattprint.ml.estimators.balancing import smote
 
 KINDS = ("fan", "fridge", "laptop", "hair_dryer", "dimmed_lamp")
 
@@ -80,7 +80,7 @@ def test_a_label_does_not_depend_on_the_batch(fusion):
 
 
 def test_the_stored_graph_equals_the_rebuilt_network_which_uses_its_prototypes(fusion):
-    from wattprint.modelfile.runtime import Graph
+    from wattprint.models.runtime import Graph
 
     inputs = Encoding.stored(fusion.card.settings, fusion.arrays)(waveforms_of(unseen()))
     network, stored = rebuild(fusion, len(KINDS)), Graph(fusion.graph)(inputs)[0]

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from wattprint import WattprintError, read_curves
-from wattprint.curves.days import split_curves
-from wattprint.recordings import table as table_module
+from wattprint.classification.days import split_curves
+from wattprint.io.tables import table as table_module
 
 
 def days(seed=0, points=48, count=6, start="2024-05-13"):

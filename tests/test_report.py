@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import wattprint
-from wattprint.recordings.timeline import Grid
+from wattprint.timeseries.timeline import Grid
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>x"
 

@@ -8,7 +8,7 @@ import pytest
 
 import wattprint
 from wattprint import WattprintError, read_homes
-from wattprint.recordings.research.pickled_literals import read_literals
+from wattprint.io.datasets.pickled_literals import read_literals
 
 SECONDS = 1_400_000_400 + np.arange(0, 600, 3)
 

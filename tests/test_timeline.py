@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattprint.recordings.timeline import resample
+from wattprint.timeseries.timeline import resample
 
 START = pd.Timestamp("2024-05-01", tz="UTC")
 

@@ -5,12 +5,12 @@ import torch
 
 import wattprint
 from wattprint import WattprintError, train_disaggregator
-from wattprint.disaggregation.appliances import STANDARD
-from wattprint.disaggregation.learning.homes import TrainingHome, sharpen
-from wattprint.disaggregation.learning.preparation import prepare, repair
-from wattprint.disaggregation.learning.windowed import Windows
-from wattprint.training import loop
-from wattprint.training.checkpoint import Checkpoint
+from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.training.preparation import prepare, repair
+from wattprint.disaggregation.training.windowed import Windows
+from wattprint.disaggregation.training_set.homes import TrainingHome, sharpen
+from wattprint.ml.pytorch import loop
+from wattprint.ml.pytorch.checkpoint import Checkpoint
 
 
 @pytest.fixture

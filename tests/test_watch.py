@@ -16,13 +16,13 @@ from paho.mqtt import client as mqtt
 
 import wattprint
 from wattprint import WattprintError
-from wattprint.disaggregation.home_file import Home
+from wattprint.disaggregation.profile.home import Home
 from wattprint.disaggregation.stream import Stream
 from wattprint.live.discovery import Device, slug
 from wattprint.live.monitor import Monitor
 from wattprint.live.payloads import Inputs
 from wattprint.live.store import Store
-from wattprint.recordings.timeline import resample
+from wattprint.timeseries.timeline import resample
 
 CONFIG, STATUS, POWER, ENERGY = map(Device().topic, ("config", "status", "power", "energy"))
 WITHOUT_PYTORCH = "import sys; sys.modules['torch'] = None; from wattprint.cli import main; main()"

@@ -26,8 +26,9 @@ from wattprint.cli import (
     train_identifier,
     watch,
 )
+from wattprint.cli.flags import FLAGS
 from wattprint.cli.terminal import warn
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, naming_flags
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -78,7 +79,8 @@ def main() -> None:
     atexit.register(gc.freeze)  # or Python would sweep every module's objects as it exits
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     try:
-        app(prog_name="wattprint")
+        with naming_flags(FLAGS):
+            app(prog_name="wattprint")
     except WattprintError as error:
         warn(f"Error: {error}")
         sys.exit(2)

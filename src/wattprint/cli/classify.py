@@ -22,8 +22,8 @@ def classify(
     reading: dict[str, Any],
 ) -> None:
     """Give each daily load curve, or each customer, its class."""
-    from wattprint.curves.days import codes_of, split_curves
-    from wattprint.curves.methods import JOB
+    from wattprint.classification.days import codes_of, split_curves
+    from wattprint.classification.methods.table import JOB
     from wattprint.reports.csv_file import check_csv_path, write_csv
     from wattprint.reports.curves_page import CURVE_FILES, LABELS_HEADER, write_curves_report
     from wattprint.reports.folder import check_folder

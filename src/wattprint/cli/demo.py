@@ -22,7 +22,7 @@ def demo(
     ] = False,
 ) -> None:
     """Disaggregate a simulated home and compare with its truth."""
-    from wattprint.recordings.timeline import resample
+    from wattprint.timeseries.timeline import resample
 
     if waveforms:
         return _waveform_demo(out, seed)
@@ -40,7 +40,7 @@ def _waveform_demo(out: Path, seed: int) -> None:
     import pandas as pd
 
     from wattprint.identification.examples import event_rows
-    from wattprint.identification.naming import examine
+    from wattprint.identification.pipeline import examine
     from wattprint.reports.identification_page import write_identification
 
     kinds = ("fridge", "laptop", "dimmed_lamp", "hair_dryer", "vacuum", "kettle")

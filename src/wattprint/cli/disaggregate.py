@@ -22,8 +22,8 @@ def disaggregate(
     meter: dict[str, Any],
 ) -> None:
     """Split a meter's power into appliances."""
-    from wattprint.disaggregation.home_file import read_home
-    from wattprint.disaggregation.summary import tariff_for
+    from wattprint.billing.summary import tariff_for
+    from wattprint.disaggregation.profile.home import read_home
     from wattprint.reports.folder import check_folder
     from wattprint.reports.results import RESULT_FILES
 

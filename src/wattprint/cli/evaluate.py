@@ -11,8 +11,8 @@ from wattprint.cli.terminal import say, show_table
 from wattprint.errors import WattprintError
 
 if TYPE_CHECKING:
-    from wattprint.disaggregation.evaluation import Evaluation
-    from wattprint.evaluation.labels import LabelEvaluation
+    from wattprint.disaggregation.training.evaluation import Evaluation
+    from wattprint.metrics.labels import LabelEvaluation
 
 
 @options.with_meter_options
@@ -53,7 +53,7 @@ def evaluate(
     capture: dict[str, Any],
 ) -> None:
     """Score disaggregators on sub-metered homes, or another model on labelled examples."""
-    from wattprint.disaggregation.appliances import belongs_to, every_appliance
+    from wattprint.disaggregation.inputs.appliances import belongs_to, every_appliance
     from wattprint.reports.evaluation_page import EVALUATION_FILES
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import LABEL_EVALUATION_FILES, write_label_evaluation
@@ -138,8 +138,8 @@ def _evaluate_classifier(
     min_confidence: float | None,
     reading: dict[str, Any],
 ) -> None:
-    from wattprint.curves.days import split_curves
-    from wattprint.curves.train import labels_of
+    from wattprint.classification.days import split_curves
+    from wattprint.classification.training import labels_of
     from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
     from wattprint.reports.folder import check_folder
 
@@ -164,7 +164,7 @@ def _evaluate_classifier(
 
 
 def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
-    from wattprint.evaluation.power import SCORE_NAMES
+    from wattprint.metrics.power import SCORE_NAMES
     from wattprint.reports.evaluation_page import format_score
 
     if out:

@@ -24,8 +24,8 @@ def events(
     capture: dict[str, Any],
 ) -> None:
     """List the moments at which loads switch."""
-    from wattprint.recordings.any_file import read_power_or_capture
-    from wattprint.recordings.options import ReadingOptions
+    from wattprint.io.any_file import read_power_or_capture
+    from wattprint.io.tables.options import ReadingOptions
     from wattprint.reports.csv_file import EVENTS_HEADER, check_csv_path, write_csv
 
     check_csv_path(out, EVENTS_HEADER, "a list of events")

@@ -10,7 +10,7 @@ from wattprint.cli import options
 from wattprint.cli.terminal import say, show_counts, show_notes, show_table
 
 if TYPE_CHECKING:
-    from wattprint.identification.naming import Identification
+    from wattprint.identification.pipeline import Identification
 
 _MOST_LISTED = 30
 
@@ -30,7 +30,7 @@ def identify(
 ) -> None:
     """Name the load behind each event of a capture, or each row of features."""
     from wattprint.identification.examples import read_recordings
-    from wattprint.identification.naming import JOB, examine
+    from wattprint.identification.pipeline import JOB, examine
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import IDENTIFICATION_FILES, write_identification
 

@@ -42,9 +42,9 @@ def teach(
     meter: dict[str, Any],
 ) -> None:
     """Learn one of your own appliances from a few of its runs."""
-    from wattprint.disaggregation.appliances import kind_of
-    from wattprint.disaggregation.home_file import read_home
-    from wattprint.modelfile import check_model_path
+    from wattprint.disaggregation.inputs.appliances import kind_of
+    from wattprint.disaggregation.profile.home import read_home
+    from wattprint.models import check_model_path
 
     check_model_path(out)
     if (

@@ -42,8 +42,8 @@ def classifier(
     """Train a classifier on labelled daily load curves."""
     import pandas as pd
 
-    from wattprint.curves.train import run_training
-    from wattprint.modelfile import check_model_path
+    from wattprint.classification.training import run_training
+    from wattprint.models import check_model_path
     from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
     from wattprint.reports.folder import check_folder
 

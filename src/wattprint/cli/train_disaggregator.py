@@ -7,7 +7,7 @@ from typer import Option
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table, warn
-from wattprint.disaggregation.methods import METHODS
+from wattprint.disaggregation.methods.table import METHODS
 
 
 @options.with_meter_options
@@ -34,8 +34,8 @@ def disaggregator(
     meter: dict[str, Any],
 ) -> None:
     """Train a disaggregator on homes with sub-meters."""
-    from wattprint.disaggregation.appliances import belongs_to
-    from wattprint.modelfile import check_model_path
+    from wattprint.disaggregation.inputs.appliances import belongs_to
+    from wattprint.models import check_model_path
     from wattprint.reports.evaluation_page import format_score
 
     check_model_path(out)

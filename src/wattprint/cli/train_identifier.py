@@ -67,8 +67,8 @@ def identifier(
     capture: dict[str, Any],
 ) -> None:
     """Train an identifier on labelled features or captures."""
-    from wattprint.identification.methods import NETWORKS
-    from wattprint.modelfile import check_model_path
+    from wattprint.identification.methods.table import NETWORKS
+    from wattprint.models import check_model_path
 
     check_model_path(out)
     label = label or "label"

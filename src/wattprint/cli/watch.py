@@ -67,8 +67,8 @@ def watch(
     """Read power from MQTT and publish each appliance's to Home Assistant."""
     import pyarrow
 
-    from wattprint.disaggregation.home_file import read_home
-    from wattprint.disaggregation.models import JOB
+    from wattprint.disaggregation.methods.loading import JOB
+    from wattprint.disaggregation.profile.home import read_home
     from wattprint.live.broker import Address, Connection, check_topic
     from wattprint.live.discovery import Device
     from wattprint.live.monitor import Monitor

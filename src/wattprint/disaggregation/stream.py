@@ -11,21 +11,21 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.appliances import Appliance
-from wattprint.disaggregation.estimators.base import ALIGN_SLOTS
-from wattprint.disaggregation.estimators.coarse import LONGEST_PERIOD_S
-from wattprint.disaggregation.features import SLOT_S
-from wattprint.disaggregation.home_file import HomeLike, read_home
+from wattprint.disaggregation.features.fine import SLOT_S
+from wattprint.disaggregation.inputs.appliances import Appliance
+from wattprint.disaggregation.inputs.meter import MOST_POWER_W, Meter
 from wattprint.disaggregation.loads.signature import appliances_for
-from wattprint.disaggregation.meter import MOST_POWER_W, Meter
-from wattprint.disaggregation.models import JOB, SHIPPED_NAME, estimator_for
-from wattprint.disaggregation.parts import named_parts, with_loads
-from wattprint.disaggregation.profile import HomeProfile, corrected
+from wattprint.disaggregation.methods.base import ALIGN_SLOTS
+from wattprint.disaggregation.methods.coarse import LONGEST_PERIOD_S
+from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, estimator_for
+from wattprint.disaggregation.profile.home import HomeLike, read_home
+from wattprint.disaggregation.profile.learning import HomeProfile, corrected
+from wattprint.disaggregation.profile.parts import named_parts, with_loads
 from wattprint.errors import WattprintError
-from wattprint.modelfile import ModelLike, load_model
-from wattprint.recordings.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
-from wattprint.recordings.units import WATT_SECONDS_PER_KWH
-from wattprint.switching.pulses import LONGEST_PULSE_S
+from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
+from wattprint.models import ModelLike, load_model
+from wattprint.timeseries.pulses import LONGEST_PULSE_S
+from wattprint.timeseries.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
 
 _BLOCK_S = ALIGN_SLOTS * SLOT_S
 _RECENT_S, _GUESSED_S, _HELD_ON_S = 3 * 3600, 600, 90

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from wattprint.errors import WattprintError
 from wattprint.fleet.sources import Piece, open_parquet
 from wattprint.fleet.work import Job, Outcome, attempt, digest_of, failure
-from wattprint.recordings.table import Table
+from wattprint.io.tables.table import Table
 
 _BUCKET_ROWS, _LEAST_BUCKETS_A_WORKER = 2_000_000, 4
 # The ids travel in a column that no table of readings has.

@@ -12,16 +12,16 @@ from distributed import Client, Future, KilledWorker, as_completed
 from rich.console import Console
 from rich.progress import Progress
 
-from wattprint.disaggregation.home_file import HomeLike, read_home
-from wattprint.disaggregation.models import JOB, SHIPPED_NAME
-from wattprint.disaggregation.summary import tariff_for
+from wattprint.billing.summary import tariff_for
+from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME
+from wattprint.disaggregation.profile.home import HomeLike, read_home
 from wattprint.errors import WattprintError
 from wattprint.fleet.cluster import connected
-from wattprint.fleet.ledger import Ledger
+from wattprint.fleet.progress import Ledger
 from wattprint.fleet.sources import MeterFiles, Sources, find_sources
 from wattprint.fleet.work import Job, Outcome, failure, run_files
-from wattprint.modelfile import ModelLike, load_model
-from wattprint.recordings.options import PathLike, ReadingOptions
+from wattprint.io.tables.options import PathLike, ReadingOptions
+from wattprint.models import ModelLike, load_model
 from wattprint.reports.fleet_page import FLEET_FILES, write_fleet
 from wattprint.reports.folder import check_folder
 

@@ -18,8 +18,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.table import explained
-from wattprint.recordings.units import words
+from wattprint.io.tables.table import explained
+from wattprint.io.tables.units import words
 
 _OWNER = "meter|customer|household|home|house|site|premises?|account|device"
 _ID_NAME = re.compile(rf"({_OWNER})(id|no|number|serial)?|serial(no|number)?|id|lclid|mpan|nmi")

@@ -13,15 +13,15 @@ import fsspec
 import numpy as np
 
 from wattprint import __version__
-from wattprint.disaggregation.breakdown import disaggregate
-from wattprint.disaggregation.home_file import Home
-from wattprint.disaggregation.totals import MeterTotals, totals_of
+from wattprint.disaggregation.pipeline import disaggregate
+from wattprint.disaggregation.profile.home import Home
 from wattprint.errors import WattprintError
 from wattprint.fleet.sources import MeterFiles
-from wattprint.modelfile import Model
-from wattprint.recordings.meter import read_sources
-from wattprint.recordings.options import ReadingOptions
-from wattprint.recordings.table import Table, check_file_size, explained
+from wattprint.fleet.totals import MeterTotals, totals_of
+from wattprint.io.meters.reading import read_sources
+from wattprint.io.tables.options import ReadingOptions
+from wattprint.io.tables.table import Table, check_file_size, explained
+from wattprint.models import Model
 
 # Given a scratch folder, this gives a meter's files or tables and a digest of their content.
 Opener = Callable[[Path], tuple[Sequence[Path | Table], bytes]]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from wattprint.identification.images import Scales, rasterise
-from wattprint.identification.long_term import NAMES, compress, long_term_features
-from wattprint.identification.waveforms import Waveforms
+from wattprint.identification.signal.images import Scales, rasterise
+from wattprint.identification.signal.long_term import NAMES, compress, long_term_features
+from wattprint.identification.signal.waveforms import Waveforms
 
 FEATURES = len(NAMES)
 _PIXELS_AT_ONCE = 1 << 19

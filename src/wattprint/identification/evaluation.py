@@ -7,15 +7,15 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.evaluation.labels import LabelEvaluation, folds_of, unknown_labels
-from wattprint.evaluation.overlap import row_marks, warn_if_seen
-from wattprint.identification import features
 from wattprint.identification.examples import Examples
-from wattprint.identification.methods import AUTO
-from wattprint.identification.naming import JOB, SHIPPED_NAME, name_rows
-from wattprint.modelfile import ModelLike, load_model
-from wattprint.recordings.rows import find_column
-from wattprint.recordings.units import words
+from wattprint.identification.methods.table import AUTO
+from wattprint.identification.pipeline import JOB, SHIPPED_NAME, name_rows
+from wattprint.identification.signal import features
+from wattprint.io.tables.examples import find_column
+from wattprint.io.tables.units import words
+from wattprint.metrics.labels import LabelEvaluation, folds_of, unknown_labels
+from wattprint.metrics.overlap import row_marks, warn_if_seen
+from wattprint.models import ModelLike, load_model
 
 
 def evaluate_identifier(
@@ -61,7 +61,7 @@ def leave_one_group_out(
     With ``folds``, the groups are left out in that many sets. ``training_options`` are those of
     :func:`wattprint.train_identifier`.
     """
-    from wattprint.identification.train import train_identifier
+    from wattprint.identification.training import train_identifier
 
     examples = Examples.of(rows, label, group, columns)
     if examples.groups is None or len(set(examples.groups)) < 2:

@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.identification import features
-from wattprint.identification.signatures import Signatures, find_signatures
-from wattprint.identification.waveforms import COLUMN, Waveforms, observe
-from wattprint.recordings.any_file import table_unless_capture
-from wattprint.recordings.captures import plaid
-from wattprint.recordings.captures.capture import Capture, read_capture
-from wattprint.recordings.options import PathLike, as_paths
-from wattprint.recordings.rows import as_rows, find_column, listed_files
-from wattprint.recordings.table import read_table
-from wattprint.recordings.units import words
+from wattprint.identification.signal import features
+from wattprint.identification.signal.signatures import Signatures, find_signatures
+from wattprint.identification.signal.waveforms import COLUMN, Waveforms, observe
+from wattprint.io.any_file import table_unless_capture
+from wattprint.io.tables.examples import as_rows, find_column, listed_files
+from wattprint.io.tables.options import PathLike, as_paths
+from wattprint.io.tables.table import read_table
+from wattprint.io.tables.units import words
+from wattprint.io.waveforms import plaid
+from wattprint.io.waveforms.capture import Capture, read_capture
 
 _VOLTAGE_TOLERANCE = 0.15
 

@@ -12,12 +12,12 @@ from wattprint.extras import needing_extra
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.examples import event_rows, waveforms_of
 from wattprint.identification.guidance import CELL_NAMES, GRID
-from wattprint.identification.long_term import NAMES, long_term_features
-from wattprint.identification.methods import NETWORKS
-from wattprint.identification.naming import JOB, name_rows
-from wattprint.identification.waveforms import Waveforms
-from wattprint.modelfile import Card, ModelLike, load_model
-from wattprint.recordings.captures.capture import Capture
+from wattprint.identification.methods.table import NETWORKS
+from wattprint.identification.pipeline import JOB, name_rows
+from wattprint.identification.signal.long_term import NAMES, long_term_features
+from wattprint.identification.signal.waveforms import Waveforms
+from wattprint.io.waveforms.capture import Capture
+from wattprint.models import Card, ModelLike, load_model
 
 if TYPE_CHECKING:
     from wattprint.identification.networks.base import Identifier

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.ndimage import zoom
 
 from wattprint.errors import WattprintError
-from wattprint.identification.long_term import NAMES
-from wattprint.recordings.rows import as_rows, find_column
-from wattprint.recordings.table import read_table
+from wattprint.identification.signal.long_term import NAMES
+from wattprint.io.tables.examples import as_rows, find_column
+from wattprint.io.tables.table import read_table
 
 GRID = 8
 CELL_NAMES = tuple(f"cell_{row}_{column}" for row in range(GRID) for column in range(GRID))

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 from wattprint.errors import WattprintError
-from wattprint.identification.images import SIZES, STYLES
-from wattprint.modelfile import Model
-from wattprint.recordings.options import PathLike
+from wattprint.identification.signal.images import SIZES, STYLES
+from wattprint.io.tables.options import PathLike
+from wattprint.models import Model
 
 PARTS = ("image", "long-term", "attention", "metric", "enhancement")
 # Each method's image, its resolution and the steps that it trains for.

@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from wattprint.estimators.balancing import smote
 from wattprint.identification.encoding import Encoding
 from wattprint.identification.explanations import coarse, importances_of
 from wattprint.identification.guidance import Marks, Prior, read_marks, read_priors
@@ -20,12 +19,13 @@ from wattprint.identification.networks.building import build, rebuild
 from wattprint.identification.networks.fusion import Fusion
 from wattprint.identification.networks.image_networks import AlexNet, Backbone
 from wattprint.identification.networks.losses import FusionLoss, PlainLoss, enhance
-from wattprint.identification.noise import blend, paper_noise, vary
 from wattprint.identification.prototypes import pick_prototypes
-from wattprint.identification.waveforms import POINTS, Waveforms
-from wattprint.modelfile import Fitted, Model
-from wattprint.training.export import export_graph, round_weights
-from wattprint.training.loop import Batch, Plan, fit
+from wattprint.identification.signal.noise import blend, paper_noise, vary
+from wattprint.identification.signal.waveforms import POINTS, Waveforms
+from wattprint.ml.estimators.balancing import smote
+from wattprint.ml.pytorch.export import export_graph, round_weights
+from wattprint.ml.pytorch.loop import Batch, Plan, fit
+from wattprint.models import Fitted, Model
 
 _FIRST_SHARE = 0.6
 _MOST_VALIDATED = 1024

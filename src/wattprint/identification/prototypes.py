@@ -5,7 +5,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.metrics import pairwise_distances
 
 from wattprint.identification.encoding import FEATURES, Encoding
-from wattprint.identification.waveforms import Waveforms
+from wattprint.identification.signal.waveforms import Waveforms
 
 _RADIUS = 0.25
 _MOST, _MOST_CLUSTERED = 96, 1500

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from wattprint import __version__
-from wattprint.disaggregation.appliances import Appliance
+from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.errors import WattprintError
 from wattprint.reports.page import title_of
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.breakdown import learn_sparingly
-from wattprint.disaggregation.home_file import Home
 from wattprint.disaggregation.loads.discovery import MOST_LOADS
 from wattprint.disaggregation.loads.signature import Load
-from wattprint.disaggregation.profile import HomeProfile, corrected
+from wattprint.disaggregation.pipeline import learn_sparingly
+from wattprint.disaggregation.profile.home import Home
+from wattprint.disaggregation.profile.learning import HomeProfile, corrected
 from wattprint.disaggregation.stream import Stream
 from wattprint.errors import WattprintError
 from wattprint.live.store import KEPT_DAYS, Store
-from wattprint.modelfile import Model
-from wattprint.recordings.timeline import COARSE_S, utc_index
+from wattprint.models import Model
+from wattprint.timeseries.timeline import COARSE_S, utc_index
 
 _SAVE_EVERY_S, _DAY_S = 30, 86_400
 _FIRST_LESSON_S, _LEARNT_STEP_S = 2 * _DAY_S, 12

@@ -10,7 +10,7 @@ from typing import Any
 
 from wattprint.database import open_database
 from wattprint.disaggregation.loads.signature import Load
-from wattprint.disaggregation.profile import HomeProfile
+from wattprint.disaggregation.profile.learning import HomeProfile
 from wattprint.errors import WattprintError
 
 STATE_FORMAT = 1

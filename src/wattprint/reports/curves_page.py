@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.curves.days import members_of, split_curves
-from wattprint.curves.methods import plots_of
-from wattprint.curves.shapes import part_means, unit_range
-from wattprint.evaluation.labels import LabelEvaluation
+from wattprint.classification.days import members_of, split_curves
+from wattprint.classification.features.shapes import part_means, unit_range
+from wattprint.classification.methods.table import plots_of
+from wattprint.metrics.labels import LabelEvaluation
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import PALETTE, render
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from wattprint.disaggregation.evaluation import Evaluation
-from wattprint.disaggregation.scoring import Comparison
-from wattprint.evaluation.power import SCORE_NAMES
+from wattprint.disaggregation.training.evaluation import Evaluation
+from wattprint.disaggregation.training.scoring import Comparison
+from wattprint.metrics.power import SCORE_NAMES
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import PALETTE, pack_series, render
 

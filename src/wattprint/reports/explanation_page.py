@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.identification.explanations import Explanations
-from wattprint.identification.long_term import NAMES, UNITS
+from wattprint.identification.signal.long_term import NAMES, UNITS
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import render
 

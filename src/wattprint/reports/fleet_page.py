@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from wattprint.disaggregation.totals import UNNAMED, MeterTotals, pooled_name
+from wattprint.fleet.totals import UNNAMED, MeterTotals, pooled_name
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import PALETTE, REST, render, title_of
 

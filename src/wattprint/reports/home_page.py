@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.breakdown import Breakdown
 from wattprint.disaggregation.loads.description import as_toml
-from wattprint.recordings.units import WATT_SECONDS_PER_KWH
+from wattprint.disaggregation.pipeline import Breakdown
+from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 from wattprint.reports.page import PALETTE, REST, pack_series, render, title_of
 
 # Even as pure noise, this many values and the chart library stay under 8 MB.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from wattprint.evaluation.labels import LabelEvaluation
-from wattprint.identification.cycles import HIGHEST_HARMONIC
-from wattprint.identification.naming import Identification
-from wattprint.identification.signatures import Signatures, wave_of
+from wattprint.identification.pipeline import Identification
+from wattprint.identification.signal.cycles import HIGHEST_HARMONIC
+from wattprint.identification.signal.signatures import Signatures, wave_of
+from wattprint.metrics.labels import LabelEvaluation
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import render
 

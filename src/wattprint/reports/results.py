@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
-from wattprint.disaggregation.breakdown import Breakdown
-from wattprint.disaggregation.summary import summarise
+from wattprint.billing.summary import summarise
+from wattprint.disaggregation.pipeline import Breakdown
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.home_page import home_page
 

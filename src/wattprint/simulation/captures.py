@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.recordings.captures.capture import Capture
-from wattprint.recordings.captures.source import Source
+from wattprint.io.waveforms.capture import Capture
+from wattprint.io.waveforms.source import Source
 from wattprint.simulation import circuits
 from wattprint.simulation.shapes import log_uniform
 

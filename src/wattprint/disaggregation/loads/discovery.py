@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wattprint.disaggregation.loads.signature import LARGEST_PLUG_W, PATTERNS, Load, owners_of
-from wattprint.switching.pulses import Pulses
+from wattprint.timeseries.pulses import Pulses
 
 MOST_LOADS = 8
 _WIDTHS = {"steady": 0.05, "cycling": 0.06, "ramping": 0.2}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wattprint.disaggregation.appliances import Appliance, true_spans
-from wattprint.switching.pulses import Pulses, draw_pulses, find_pulses
+from wattprint.disaggregation.inputs.appliances import Appliance, true_spans
+from wattprint.timeseries.pulses import Pulses, draw_pulses, find_pulses
 
 PATTERNS = ("steady", "cycling", "ramping")
 # By pattern: how far a pulse's size may be below and above the load's, as a logarithm.

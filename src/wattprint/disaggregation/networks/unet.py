@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wattprint.disaggregation.features import METER_CHANNELS, channel_count
+from wattprint.disaggregation.features.fine import METER_CHANNELS, channel_count
 from wattprint.disaggregation.networks.layers import convolution
 
 STRIDE = 4

@@ -9,9 +9,9 @@ from wattprint.identification.encoding import Encoding
 from wattprint.identification.networks.base import Identifier
 from wattprint.identification.networks.fusion import Fusion
 from wattprint.identification.networks.image_networks import AlexNet, Backbone, SmallCnn
-from wattprint.identification.waveforms import Waveforms
-from wattprint.modelfile import Model
-from wattprint.training.export import restore_weights
+from wattprint.identification.signal.waveforms import Waveforms
+from wattprint.ml.pytorch.export import restore_weights
+from wattprint.models import Model
 
 
 def build(

@@ -1,0 +1,47 @@
+# The public names. lazy_loader reads this file, and imports each name on first use.
+from .billing.summary import summarise as summarise
+from .classification.clustering import cluster_curves as cluster_curves
+from .classification.evaluation import evaluate_classifier as evaluate_classifier
+from .classification.features.recurrence import recurrence_plots as recurrence_plots
+from .classification.networks.samplers import GANSampler as GANSampler
+from .classification.networks.samplers import VAESampler as VAESampler
+from .classification.pipeline import classify as classify
+from .classification.training import train_classifier as train_classifier
+from .disaggregation.pipeline import Breakdown as Breakdown
+from .disaggregation.pipeline import disaggregate as disaggregate
+from .disaggregation.profile.learning import HomeProfile as HomeProfile
+from .disaggregation.stream import Stream as Stream
+from .disaggregation.training.evaluation import Evaluation as Evaluation
+from .disaggregation.training.evaluation import evaluate as evaluate
+from .disaggregation.training.evaluation import leave_one_home_out as leave_one_home_out
+from .disaggregation.training.teaching import teach as teach
+from .disaggregation.training.train import train_disaggregator as train_disaggregator
+from .errors import WattprintError as WattprintError
+from .fleet.run import disaggregate_fleet as disaggregate_fleet
+from .identification.evaluation import evaluate_identifier as evaluate_identifier
+from .identification.evaluation import leave_one_group_out as leave_one_group_out
+from .identification.events import detect_events as detect_events
+from .identification.examples import read_examples as read_examples
+from .identification.explanations import explain as explain
+from .identification.pipeline import identify as identify
+from .identification.signal.cycles import measure_cycles as measure_cycles
+from .identification.signal.images import rasterise as rasterise
+from .identification.training import train_identifier as train_identifier
+from .io.curves.reading import read_curves as read_curves
+from .io.datasets.homes import read_homes as read_homes
+from .io.meters.reading import inspect_meter as inspect_meter
+from .io.meters.reading import read_flows as read_flows
+from .io.meters.reading import read_meter as read_meter
+from .io.waveforms.capture import Capture as Capture
+from .io.waveforms.capture import read_capture as read_capture
+from .ml.estimators.fisher_pca import FisherPCA as FisherPCA
+from .ml.estimators.genetic import GeneticKernelELM as GeneticKernelELM
+from .ml.estimators.kernel_elm import KernelELM as KernelELM
+from .models import Model as Model
+from .models import load_model as load_model
+from .reports.evaluation_page import write_evaluation as write_evaluation
+from .reports.results import write_results as write_results
+from .simulation.captures import simulate_capture as simulate_capture
+from .simulation.home import simulate_home as simulate_home
+
+__version__: str

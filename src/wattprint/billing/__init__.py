@@ -1,0 +1,1 @@
+"""Tariffs, costs and a breakdown's totals."""

@@ -1,0 +1,1 @@
+"""What each method sees of a curve or a customer."""

@@ -1,0 +1,1 @@
+"""The meter and the appliances, checked and made fit for a model."""

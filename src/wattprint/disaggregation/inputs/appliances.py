@@ -1,0 +1,84 @@
+"""What counts as "on" and as one run, for each kind of appliance."""
+
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from wattprint.io.tables.units import words
+from wattprint.models import Card
+
+OTHER_COLUMNS = ("timestamp", "aggregate", "always_on", "unexplained")
+
+
+@dataclass(frozen=True)
+class Appliance:
+    """An appliance is on at ``on_w`` or more; pauses and runs under the two lengths are ignored.
+
+    A ``continuous`` one, such as a fridge, cycles all day instead of being started by someone.
+    """
+
+    name: str
+    on_w: float
+    shortest_run_s: float = 0
+    shortest_pause_s: float = 0
+    continuous: bool = False
+
+    def find_runs(self, power_w: np.ndarray, step_s: float) -> np.ndarray:
+        """First and one-past-last sample of each run, shape (runs, 2). No run crosses a gap."""
+        spans = true_spans(power_w >= self.on_w)
+        if len(spans) > 1:
+            gaps = np.flatnonzero(np.isnan(power_w))
+            stop, restart = spans[:-1, 1], spans[1:, 0]
+            apart = (restart - stop) * step_s >= self.shortest_pause_s
+            apart |= np.searchsorted(gaps, stop) != np.searchsorted(gaps, restart)
+            spans = np.column_stack([spans[np.r_[True, apart], 0], spans[np.r_[apart, True], 1]])
+        return spans[(spans[:, 1] - spans[:, 0]) * step_s >= self.shortest_run_s]
+
+
+def true_spans(mask: np.ndarray) -> np.ndarray:
+    """First and one-past-last index of each stretch of True, shape (stretches, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+# Kelly and Knottenbelt, "Neural NILM" (2015), with the kettle's threshold halved for 30 s means.
+STANDARD = {
+    appliance.name: appliance
+    for appliance in (
+        Appliance("kettle", 1000, 12, 0),
+        Appliance("microwave", 200, 12, 30),
+        Appliance("dishwasher", 10, 1800, 1800),
+        Appliance("washing_machine", 20, 1800, 160),
+        Appliance("fridge", 50, 60, 12, continuous=True),
+    )
+}
+
+
+def appliances_of(card: Card) -> list[Appliance]:
+    return [Appliance(name, **card.settings["appliances"][name]) for name in card.classes]
+
+
+def every_appliance(card: Card) -> list[Appliance]:
+    """The model's own and then the taught ones; one that is both has its own place."""
+    names = [field.name for field in fields(Appliance)]
+    taught = [Appliance(*(one[name] for name in names)) for one in card.settings.get("taught", [])]
+    return list({one.name: one for one in (*appliances_of(card), *taught)}.values())
+
+
+def kind_of(name: str) -> str:
+    """What a sub-meter's name stands for: "Dish washer 2" is a dishwasher, a freezer a fridge."""
+    kind = re.sub(r"_\d$", "", "_".join(words(name))).replace("dish_washer", "dishwasher")
+    cold = re.fullmatch(r"(chest_)?(fridge|refrigerator|freezer)(_and)?(_freezer)?", kind)
+    return "fridge" if cold else kind
+
+
+def columns_for(name: str, columns: Iterable[str], classes: Collection[str]) -> list[str]:
+    """The sub-meters that add up to the class ``name``: its own, and its kind's unclaimed ones."""
+    whole_kind = "_".join(words(name))
+    return [c for c in columns if c == name or (c not in classes and kind_of(c) == whole_kind)]
+
+
+def belongs_to(classes: Collection[str]) -> Callable[[str], bool]:
+    """A test of whether a sub-meter counts towards any of ``classes``."""
+    return lambda column: any(columns_for(name, [column], classes) for name in classes)

@@ -1,0 +1,42 @@
+"""Making a disaggregation model ready to run."""
+
+from wattprint.disaggregation.inputs.meter import SHORTEST_RECORDING_S, Meter
+from wattprint.disaggregation.methods.base import Estimator
+from wattprint.disaggregation.methods.coarse import CoarseEstimator
+from wattprint.disaggregation.methods.table import load_part, method_named
+from wattprint.disaggregation.methods.taught import TaughtEstimator
+from wattprint.errors import WattprintError
+from wattprint.models import Model
+
+JOB = "disaggregate"
+SHIPPED_NAME = "default"
+_ENOUGH_DETAIL_S = 2 * 86_400
+
+
+def estimators_for(model: Model, meter: Meter) -> list[Estimator]:
+    """Those for the periods that the meter has, first the one to learn the home with."""
+    fine, coarse = estimator_for(model), CoarseEstimator(model, meter.output_step_s)
+    if not (coarse_s := meter.seconds_within(coarse.periods_s)):
+        return [fine]
+    if not (fine_s := meter.seconds_within(fine.periods_s)):
+        return [coarse]
+    # A few short waits between coarse readings, or long ones between fine readings, are jitter.
+    if min(fine_s, coarse_s) < min(0.02 * (fine_s + coarse_s), SHORTEST_RECORDING_S):
+        return [fine if fine_s > coarse_s else coarse]
+    return [fine, coarse] if fine_s >= min(coarse_s, _ENOUGH_DETAIL_S) else [coarse, fine]
+
+
+def estimator_for(model: Model) -> Estimator:
+    own = own_estimator(model)
+    return TaughtEstimator(model, own) if "taught" in model.card.settings else own
+
+
+def own_estimator(model: Model) -> Estimator:
+    """Without what it has been taught since."""
+    build = load_part(method_named(str(model.card.method)).estimator)
+    try:
+        return build(model)
+    except (LookupError, TypeError) as error:
+        raise WattprintError(
+            f"The model lacks a part that {model.card.method} needs; copy or train it again."
+        ) from error

@@ -1,0 +1,1 @@
+"""What is learnt or told of one home, and applying it."""

@@ -1,0 +1,1 @@
+"""Training, teaching and scoring disaggregators."""

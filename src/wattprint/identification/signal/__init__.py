@@ -1,0 +1,1 @@
+"""From samples of voltage and current to cycles, signatures, features and images."""

@@ -1,0 +1,1 @@
+"""From bytes to named columns of stamps and numbers."""

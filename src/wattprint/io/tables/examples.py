@@ -1,0 +1,58 @@
+"""Tables with a row an example: features, or a list of captures."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from wattprint.errors import WattprintError
+from wattprint.io.tables.numbers import is_numeric, read_numbers
+from wattprint.io.tables.table import Table
+from wattprint.io.tables.units import words
+
+
+def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
+    """Columns of numbers as floats, and the others, with those named in ``text``, verbatim."""
+    verbatim = [words(name) for name in text]
+    columns, unreadable = {}, {}
+    for name, column in table.columns.items():
+        if is_numeric(column) and words(name) not in verbatim:
+            try:
+                values = read_numbers(table, name)[0]
+                columns[name] = np.where(np.isinf(values), np.nan, values)
+            except WattprintError as error:
+                # A model number only looks numeric, so this matters only if the column is needed.
+                unreadable[name] = str(error)
+        if name not in columns and not pa.types.is_nested(column.type):
+            columns[name] = column.cast(pa.string()).to_pandas()
+    rows = pd.DataFrame(columns)
+    if table.text:  # a blank line is no row, but a Parquet row is one even if empty
+        rows = rows.dropna(how="all", ignore_index=True)
+    rows.attrs = {"source": table.path.name, "unreadable": unreadable}
+    return rows
+
+
+def find_column(rows: pd.DataFrame, name: str, option: str) -> str:
+    """The column that a user means by ``name``, whatever its letter case."""
+    alike = (
+        [name] if name in rows else [column for column in rows if words(str(column)) == words(name)]
+    )
+    if len(alike) != 1:
+        source, listed = (
+            rows.attrs.get("source", "The table"),
+            ", ".join(map(repr, rows.columns[:12])),
+        )
+        raise WattprintError(f"{source} has no column {name!r}; give {option} one of {listed}.")
+    return alike[0]
+
+
+def listed_files(rows: pd.DataFrame, beside: Path) -> list[Path]:
+    """The paths in a ``file`` column, relative ones counted from the list's own folder."""
+    files = rows[find_column(rows, "file", "the list")]
+    if files.hasnans:
+        raise WattprintError(
+            f"Row {files.isna().argmax() + 1} of {beside.name} names no file; fill it in."
+        )
+    return [beside.parent / file.strip() for file in files]

@@ -1,0 +1,1 @@
+"""Estimators, calibration and the PyTorch loop, which the three jobs share."""

@@ -1,0 +1,147 @@
+"""The training loop that every network shares."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from rich.console import Console
+from rich.progress import Progress
+from torch import Tensor, nn
+
+from wattprint.errors import WattprintError
+from wattprint.ml.pytorch.checkpoint import Checkpoint, Position
+from wattprint.ml.pytorch.optimisers import Optimiser, build_optimisers
+
+Batch = Sequence[np.ndarray]
+
+_EPOCHS = 20
+# A little validation data is noisy, so later weights win unless they are clearly worse.
+_TOLERANCE = 1.05
+_SAVE_EVERY_S = 20
+_WARM_UP_STEPS = 40
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run ends after ``steps`` or ``seconds``, whichever is first, its rate falling to zero.
+
+    An epoch is a twentieth of the run, and ``patience`` of them may pass without gain.
+    Only a run bounded by steps alone is repeatable to the last bit.
+    """
+
+    steps: int
+    seconds: float = math.inf
+    learning_rate: float = 1e-3
+    optimiser: Optimiser = "adamw"
+    patience: int = 8
+    seed: int = 0
+
+
+def fit(
+    network: nn.Module,
+    loss: Callable[..., Tensor],
+    draw_batch: Callable[[np.random.Generator], Batch],
+    plan: Plan,
+    *,
+    validation: Sequence[Batch] = (),
+    checkpoint: Checkpoint | None = None,
+    before_epoch: Callable[[], None] = lambda: None,
+    progress: bool = False,
+) -> Position:
+    """Train ``network`` in place, on CUDA where there is one, and leave it on the CPU.
+
+    With ``validation`` batches, the run stops once their loss has risen for good, and keeps
+    the last weights from before that. With a ``checkpoint``, an interrupted run resumes.
+    """
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    optimisers = build_optimisers(network, plan.learning_rate, plan.optimiser)
+    best: dict[str, Tensor] = {}
+    position = checkpoint.restore(network, best, optimisers) if checkpoint else Position()
+    half_precision = _has_fast_bfloat16(device)
+
+    def batch_loss(batch: Batch) -> Tensor:
+        with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
+            return loss(*(torch.from_numpy(array).to(device) for array in batch))
+
+    def check() -> None:
+        network.eval()
+        with torch.no_grad():
+            held_out = float(np.mean([batch_loss(batch).item() for batch in validation]))
+        if held_out < _TOLERANCE * min((row[2] for row in position.history), default=math.inf):
+            best.update({name: tensor.clone() for name, tensor in network.state_dict().items()})
+        position.history.append([position.step, position.seconds, held_out])
+
+    started = time.monotonic() - position.seconds
+    saved, epoch = time.monotonic(), -1
+    with Progress(console=Console(stderr=True), disable=not progress) as bar:
+        task = bar.add_task(
+            f"Resuming at step {position.step}" if position.step else "Training", total=1
+        )
+        while position.done < 1 and not _stalled(position, plan.patience):
+            if epoch < (epoch := int(position.done * _EPOCHS)):
+                before_epoch()
+            if validation and _check_is_due(position, len(validation)):
+                check()
+            # Seeding each step by its number makes a resumed run equal an unbroken one.
+            rng = np.random.default_rng([plan.seed, position.step])
+            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            if not network.training:
+                network.train()
+            _take_step(network, batch_loss(draw_batch(rng)), optimisers, plan, position)
+            position.step += 1
+            position.seconds = time.monotonic() - started
+            position.done = max(position.step / plan.steps, position.seconds / plan.seconds)
+            bar.update(task, completed=position.done)
+            if checkpoint and time.monotonic() - saved > _SAVE_EVERY_S:
+                checkpoint.save(position, network, best, optimisers)
+                saved = time.monotonic()
+        bar.update(task, completed=1)
+    if validation:
+        before_epoch()
+        check()
+        network.load_state_dict(best)
+    network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
+    return position
+
+
+def _take_step(
+    network: nn.Module,
+    loss: Tensor,
+    optimisers: Sequence[torch.optim.Optimizer],
+    plan: Plan,
+    position: Position,
+) -> None:
+    network.zero_grad()
+    loss.backward()
+    if not torch.isfinite(nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)):
+        raise WattprintError(
+            f"The training loss became NaN at step {position.step + 1}; check the data for absurd "
+            "values or lower --learning-rate."
+        )
+    share = min((position.step + 1) / _WARM_UP_STEPS, 1, (1 - position.done) / 0.8)
+    for optimiser in optimisers:
+        optimiser.param_groups[0]["lr"] = plan.learning_rate * share
+        optimiser.step()
+
+
+def _check_is_due(position: Position, batches: int) -> bool:
+    """Checks are spread evenly, but never so close that they take a tenth of the time."""
+    if not position.history:
+        return True
+    apart = position.step - position.history[-1][0] >= 4 * batches
+    return apart and position.done * _EPOCHS >= len(position.history)
+
+
+def _stalled(position: Position, patience: int) -> bool:
+    losses = [row[2] for row in position.history]
+    return len(losses) > patience and min(losses[-patience:]) > _TOLERANCE * min(losses)
+
+
+def _has_fast_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,1 +1,0 @@
-"""Steps in a power series, and their pairing into runs."""

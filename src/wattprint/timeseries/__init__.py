@@ -1,0 +1,1 @@
+"""Intervals, gaps, resampling, edges and their pairing. Nothing here reads a file."""
