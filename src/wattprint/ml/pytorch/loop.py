@@ -11,8 +11,9 @@ from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor, nn
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
 from wattprint.ml.pytorch.checkpoint import Checkpoint, Position
+from wattprint.ml.pytorch.devices import training_device, uses_bfloat16
 from wattprint.ml.pytorch.optimisers import Optimiser, build_optimisers
 
 Batch = Sequence[np.ndarray]
@@ -56,12 +57,12 @@ def fit(
     With ``validation`` batches, the run stops once their loss has risen for good, and keeps
     the last weights from before that. With a ``checkpoint``, an interrupted run resumes.
     """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = training_device()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = build_optimisers(network, plan.learning_rate, plan.optimiser)
     best: dict[str, Tensor] = {}
     position = checkpoint.restore(network, best, optimisers) if checkpoint else Position()
-    half_precision = _has_fast_bfloat16(device)
+    half_precision = uses_bfloat16(device)
 
     def batch_loss(batch: Batch) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
@@ -120,7 +121,7 @@ def _take_step(
     if not torch.isfinite(nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)):
         raise WattprintError(
             f"The training loss became NaN at step {position.step + 1}; check the data for absurd "
-            "values or lower --learning-rate."
+            f"values or lower {option('learning_rate')}."
         )
     share = min((position.step + 1) / _WARM_UP_STEPS, 1, (1 - position.done) / 0.8)
     for optimiser in optimisers:
@@ -139,9 +140,3 @@ def _check_is_due(position: Position, batches: int) -> bool:
 def _stalled(position: Position, patience: int) -> bool:
     losses = [row[2] for row in position.history]
     return len(losses) > patience and min(losses[-patience:]) > _TOLERANCE * min(losses)
-
-
-def _has_fast_bfloat16(device: torch.device) -> bool:
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
