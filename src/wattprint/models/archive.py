@@ -5,7 +5,7 @@ import json
 import os
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from wattprint.errors import WattprintError
-from wattprint.files import check_own_archive, replacing
+from wattprint.files import NOT_OURS, check_replaceable, replacing
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
@@ -30,6 +30,11 @@ class Card:
     settings: dict[str, Any] = field(default_factory=dict)
     training_data: list[dict[str, Any]] = field(default_factory=list)
     scores: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def taught(self) -> list[str]:
+        """The names of the appliances that a user has taught it."""
+        return [one["name"] for one in self.settings.get("taught", [])]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +72,9 @@ class Model:
         """A copy whose card has other values for these fields."""
         return replace(self, card=replace(self.card, **changes))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Write the model whole or not at all. The same model always gives the same bytes."""
+        check_model_path(path, job=self.card.job, taught=self.card.taught, overwrite=overwrite)
         members = {}
         for name, array in self.arrays.items():
             buffer = io.BytesIO()
@@ -80,9 +86,9 @@ class Model:
         members["card.json"] = json.dumps(card, indent=1, allow_nan=False).encode()
         with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
             for name, content in members.items():
-                archive.writestr(
-                    zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=1
-                )
+                member = zipfile.ZipInfo(name)
+                member.comment = b"%08x" % zlib.crc32(content)
+                archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +108,46 @@ class Fitted:
         return replace(self, settings=self.settings | more)
 
 
-def check_model_path(path: Path) -> None:
-    """Refuse, before any training, a path that cannot be written or that holds something else."""
-    check_own_archive(path, "card.json", "a model")
+def check_model_path(
+    path: str | os.PathLike[str],
+    *,
+    job: str | None = None,
+    taught: Collection[str] = (),
+    overwrite: bool = False,
+) -> None:
+    """Refuse, before any training, a path where the model may not be saved.
+
+    ``job`` is the new model's, and ``taught`` names the taught appliances that it will have.
+    """
+
+    def objection(path: Path) -> str | None:
+        try:
+            earlier = read_model(path).card
+        except WattprintError:
+            return "exists and is not a model that this Wattprint reads"
+        if _edited(path):
+            return NOT_OURS
+        if job and earlier.job != job:
+            return f"is a model made to {earlier.job}"
+        lost = [name for name in earlier.taught if name not in taught]
+        if lost and job:
+            return f"has learnt {', '.join(lost)}, which would be lost unless you teach from it"
+        return None
+
+    check_replaceable(Path(path), objection, overwrite=overwrite)
+
+
+def _edited(path: Path) -> bool:
+    """Members are saved undated, with their checksum as a comment if they have a comment.
+
+    A tool that changes one either dates it, or leaves the comment stale.
+    """
+    with zipfile.ZipFile(path) as archive:
+        return any(
+            member.date_time != zipfile.ZipInfo().date_time
+            or member.comment not in (b"", b"%08x" % member.CRC)
+            for member in archive.infolist()
+        )
 
 
 def read_model(path: Path) -> Model:

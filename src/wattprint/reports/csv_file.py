@@ -1,32 +1,40 @@
-"""A result that is one CSV file."""
+"""A result that is one CSV file. A receipt beside it tells whether it has been edited."""
 
 import re
 from pathlib import Path
 
 import pandas as pd
 
-from wattprint.errors import WattprintError
-from wattprint.files import check_writable, replacing
+from wattprint.files import NOT_OURS, Receipt, check_replaceable, digest_of, replacing
 from wattprint.reports.folder import as_csv
 
-EVENTS_HEADER = re.compile(rb"(timestamp|time_s),delta_w(,delta_var)?,run\n")
+EVENTS_HEADER = re.compile(rb"")
 _ROWS_AT_ONCE = 1 << 16
 
 
 def check_csv_path(path: Path, header: re.Pattern[bytes], kind: str) -> None:
-    """Refuse a path that cannot be written, or holds anything but an earlier such result."""
-    check_writable(path)
-    if path.is_file():
-        with path.open("rb") as file:
-            if not (first := file.readline(10_000)) or header.fullmatch(first):
-                return
-    if path.exists():
-        raise WattprintError(
-            f"{path} exists and is not {kind}; move it or give --out another name."
-        )
+    check_csv(path, kind="table")
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
-            file.write(as_csv(table.iloc[first : first + _ROWS_AT_ONCE], header=not first))
+def check_csv(path: Path, *, kind: str, overwrite: bool = False) -> None:
+    """Refuse, before the work, a path where a table of this ``kind`` may not be written."""
+
+    def objection(path: Path) -> str | None:
+        return None if digest_of(path) in Receipt(path, kind).digests() else NOT_OURS
+
+    check_replaceable(path, objection, overwrite=overwrite)
+
+
+def write_csv(
+    table: pd.DataFrame, path: Path, *, kind: str = "table", overwrite: bool = False
+) -> None:
+    """Write the table whole or not at all. ``kind`` is a word for it, such as "events"."""
+    check_csv(path, kind=kind, overwrite=overwrite)
+    receipt = Receipt(path, kind)
+    with replacing(path) as scratch:
+        with scratch.open("wb") as file:
+            for first in range(0, max(len(table), 1), _ROWS_AT_ONCE):
+                file.write(as_csv(table.iloc[first : first + _ROWS_AT_ONCE], header=not first))
+        digest = digest_of(scratch)
+        receipt.add([digest])
+    receipt.write([digest])

@@ -3,7 +3,6 @@
 import datetime as dt
 import hashlib
 import json
-import os
 from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,44 +11,50 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.errors import WattprintError
-from wattprint.files import check_writable, replacing
+from wattprint.files import NOT_OURS, Receipt, check_replaceable, digest_of, replacing
 
 SUMMARY = "summary.json"
 
 
-def check_folder(folder: Path, names: Collection[str]) -> None:
-    """Refuse a folder that cannot be written, or where a name is taken by a foreign file.
+def check_folder(folder: Path, names: Collection[str], *, overwrite: bool = False) -> None:
+    """Refuse, before the work, a folder where these files and the summary may not be written.
 
-    A file is Wattprint's own only while it matches the digest that the summary lists, so one
-    that the user has edited is kept too.
+    A file is the job's own while it matches the digest that the summary lists. Jobs are told
+    apart by the names of their files.
     """
-    check_writable(folder / SUMMARY)
-    own = _own_digests(folder / SUMMARY)
-    if own and own.keys() != {*names, SUMMARY}:
-        raise WattprintError(
-            f"{folder} holds another command's results; choose another folder with --out."
-        )
+    listed = _listed_digests(folder / SUMMARY)
+
+    def objection(path: Path) -> str | None:
+        digest = digest_of(path)
+        if digest in _receipt(folder, names).digests():
+            return None
+        if listed and listed.keys() != {*names, SUMMARY}:
+            return "is among another command's results"
+        return None if digest == listed.get(path.name) else NOT_OURS
+
     for name in (*names, SUMMARY):
-        path = folder / name
-        if os.path.lexists(path) and not (
-            own and (name == SUMMARY or _matches(path, own.get(name)))
-        ):
-            raise WattprintError(
-                f"{path} was not written by Wattprint, or has been changed since; move it or "
-                "choose another folder with --out."
-            )
+        check_replaceable(folder / name, objection, overwrite=overwrite)
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], summary: Mapping[str, Any]) -> None:
+def write_folder(
+    folder: Path,
+    files: Mapping[str, bytes],
+    summary: Mapping[str, Any],
+    *,
+    overwrite: bool = False,
+) -> None:
     """Write ``files`` and the summary, replacing earlier ones only once all are complete."""
-    check_folder(folder, files)
+    check_folder(folder, files, overwrite=overwrite)
     digests = {name: _digest(content) for name, content in files.items()}
     digests[SUMMARY] = _digest(_as_json(summary))
+    # The stack renames in reverse, so the summary, which vouches for the others, comes last.
     contents = {SUMMARY: _as_json({**summary, "sha256": digests}), **files}
+    receipt = _receipt(folder, files)
     with ExitStack() as stack:
         for name, content in contents.items():
             stack.enter_context(replacing(folder / name)).write_bytes(content)
+        receipt.add(digests[name] for name in files)
+    receipt.remove()
 
 
 def as_csv(table: pd.DataFrame, *, header: bool = True) -> bytes:
@@ -95,14 +100,21 @@ def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _matches(path: Path, digest: str | None) -> bool:
-    return digest is not None and path.is_file() and _digest(path.read_bytes()) == digest
+def _receipt(folder: Path, names: Collection[str]) -> Receipt:
+    """Vouches for new files until the summary does."""
+    return Receipt(folder / SUMMARY, kind=",".join(sorted(names)))
 
 
-def _own_digests(path: Path) -> dict[str, str]:
+def _listed_digests(path: Path) -> dict[str, str]:
+    """Each file's digest by an unedited summary, with the summary's own; otherwise nothing."""
     try:
-        summary = dict(json.loads(path.read_bytes()))
+        if not path.is_file():
+            return {}
+        content = path.read_bytes()
+        summary = dict(json.loads(content))
         digests = summary.pop("sha256")
-        return digests if digests[SUMMARY] == _digest(_as_json(summary)) else {}
+        if digests[SUMMARY] != _digest(_as_json(summary)):
+            return {}
     except (OSError, ValueError, LookupError, TypeError):
         return {}
+    return digests | {SUMMARY: _digest(content)}
