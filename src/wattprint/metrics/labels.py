@@ -1,5 +1,6 @@
-"""Splits that keep near copies together, and scores of predicted labels."""
+"""Scores of predicted labels."""
 
+import html
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
+from wattprint.metrics.splits import folds_of, usable_groups  # noqa: F401
 
 UNKNOWN = "unknown"
 _MOST_CLASSES = 500
@@ -22,7 +24,8 @@ def classes_of(
     names = list(dict.fromkeys([*known, *found.tolist()]))
     if not len(found) or not 2 <= len(names) <= _MOST_CLASSES:
         raise WattprintError(
-            f"The {noun}s have {len(found)} labels; give 2 to {_MOST_CLASSES}, or check --label."
+            f"The {noun}s have {len(found)} labels; give 2 to {_MOST_CLASSES}, "
+            f"or check {option('label')}."
         )
     if counts.min() < 2:
         raise WattprintError(
@@ -30,9 +33,10 @@ def classes_of(
             "too few to learn and check; add more or remove it."
         )
     spelt = {name.strip().casefold(): name for name in names}
-    if twin := next((name for name in names if name not in spelt.values()), None):
+    alike = [name for name in names if name not in spelt.values()]
+    if alike:
         warnings.warn(
-            f"{twin!r} and {spelt[twin.strip().casefold()]!r} are learnt as two labels; "
+            f"{alike[0]!r} and {spelt[alike[0].strip().casefold()]!r} are learnt as two labels; "
             "if they are one, spell them alike.",
             stacklevel=2,
         )
@@ -41,26 +45,10 @@ def classes_of(
 
 def unknown_labels(truth: pd.Series, classes: Sequence[str]) -> list[str]:
     """A warning, if the model could never give some of the true labels."""
-    if not (unknown := sorted(set(map(str, truth.unique())) - set(classes))):
+    unknown = sorted(set(map(str, truth.unique())) - set(classes))
+    if not unknown:
         return []
     return [f"The model has no label {', '.join(map(repr, unknown[:5]))}, so those count as wrong."]
-
-
-def folds_of(classes: np.ndarray, groups: np.ndarray | None, count: int) -> np.ndarray:
-    """Each row's fold: by whole groups, or else by consecutive blocks of each class.
-
-    Blocks, not random rows, because neighbouring rows of one recording are near copies.
-    """
-    if groups is None:
-        by_class = pd.Series(classes).groupby(classes)
-        return (by_class.cumcount() * count // by_class.transform("size")).to_numpy()
-    numbers, _ = pd.factorize(groups)
-    sizes, filled = np.bincount(numbers), np.zeros(min(count, numbers.max() + 1))
-    fold_of_group = np.zeros(len(sizes), int)
-    for group in np.argsort(-sizes, kind="stable"):
-        fold_of_group[group] = filled.argmin()
-        filled[fold_of_group[group]] += sizes[group]
-    return fold_of_group[numbers]
 
 
 def confusion(truth: pd.Series, predicted: pd.Series) -> pd.DataFrame:
@@ -75,7 +63,8 @@ def confusion(truth: pd.Series, predicted: pd.Series) -> pd.DataFrame:
 
 def class_scores(counts: pd.DataFrame) -> pd.DataFrame:
     hits = pd.Series(np.diag(counts.to_numpy()), counts.index)
-    true, answered = counts.sum(axis=1), counts.sum()[counts.index]
+    true = counts.sum(axis=1)
+    answered = counts.sum()[counts.index]
     return pd.DataFrame(
         {
             "examples": true,
@@ -88,10 +77,11 @@ def class_scores(counts: pd.DataFrame) -> pd.DataFrame:
 
 def overall_scores(counts: pd.DataFrame) -> dict[str, float]:
     """Accuracy and macro-F1, in which "unknown" is wrong; then how often and well it answers."""
-    total, hits = counts.to_numpy().sum(), np.trace(counts.to_numpy())
-    answered = total - (
-        counts[UNKNOWN].sum() if UNKNOWN in counts.columns.difference(counts.index) else 0
-    )
+    total = counts.to_numpy().sum()
+    hits = np.trace(counts.to_numpy())
+    answered = total
+    if UNKNOWN in counts.columns and UNKNOWN not in counts.index:
+        answered -= counts[UNKNOWN].sum()
     return {
         "accuracy": float(hits / total),
         "macro_f1": float(class_scores(counts)["f1"].mean()),
@@ -100,37 +90,63 @@ def overall_scores(counts: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def usable_groups(classes: np.ndarray, groups: np.ndarray | None) -> np.ndarray | None:
-    if groups is not None and (pd.Series(groups).groupby(classes).nunique() > 1).sum() < 2:
-        warnings.warn(
-            "Too few labels occur in two groups, so validation ignores the groups.", stacklevel=2
-        )
-        return None
-    return groups
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class LabelEvaluation:
-    """``answers`` has a row an example: ``true``, ``label`` and ``confidence``."""
+    """A model's labels against the true ones.
+
+    Parameters
+    ----------
+    answers
+        A row an example: ``true``, ``label`` and ``confidence``.
+    warnings
+        Why the scores may mislead.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import wattprint
+    >>> answers = pd.DataFrame({"true": list("aabb"), "label": list("abbb"), "confidence": 0.9})
+    >>> wattprint.LabelEvaluation(answers, [])
+    <LabelEvaluation of 4 answers: accuracy 0.750, macro-F1 0.733>
+    """
 
     answers: pd.DataFrame
     warnings: list[str]
 
     @property
     def confusion(self) -> pd.DataFrame:
+        """Counts with a row a true label and a column an answer."""
         return confusion(self.answers["true"], self.answers["label"])
 
     @property
     def by_class(self) -> pd.DataFrame:
+        """Each true label's examples, precision, recall and F1."""
         return class_scores(self.confusion)
 
     @property
     def scores(self) -> dict[str, float]:
+        """``accuracy``, ``macro_f1``, ``answered`` and ``accuracy_when_answered``."""
         return overall_scores(self.confusion)
 
     def summary(self) -> dict[str, Any]:
+        """The scores, each class's scores and the warnings, fit for JSON."""
         return {
             **self.scores,
             "classes": self.by_class.round(4).to_dict("index"),
             "warnings": self.warnings,
         }
+
+    def __repr__(self) -> str:
+        return f"<{self._headline()}>"
+
+    def _repr_html_(self) -> str:
+        lines = [self._headline(), *self.warnings]
+        paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+        return paragraphs + self.by_class.round(3).to_html(max_rows=30)
+
+    def _headline(self) -> str:
+        scores = self.scores
+        return (
+            f"LabelEvaluation of {len(self.answers):,} answers: "
+            f"accuracy {scores['accuracy']:.3f}, macro-F1 {scores['macro_f1']:.3f}"
+        )
