@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.names import words as words
 from wattprint.io.tables.table import Table
 
 # Watts for a unit of power, and watt-hours for one of energy.
@@ -25,12 +26,6 @@ class UnknownUnitError(WattprintError):
 
 
 WATT_SECONDS_PER_KWH = 3.6e6
-
-
-def words(name: str) -> list[str]:
-    """A name's words in lower case: "ActivePower (kW)" gives active, power, kw."""
-    name = re.sub(r"kW|(?i:(?<![a-z])k[ _]w)", " kw", str(name))
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 
 def without_unit(name: str) -> str:
