@@ -11,6 +11,7 @@ from typer import Argument, Option
 from wattprint.errors import WattprintError
 
 Folder = Annotated[Path, Option("--out", metavar="DIR", help="Folder for the results.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are in the way.")]
 Price = Annotated[float | None, Option(help="Cost of one kWh, in any currency.")]
 Currency = Annotated[str, Option(metavar="SIGN", help="Sign to put before costs, such as $.")]
 Seed = Annotated[int, Option(min=0, max=2**32, help="Seed of all random choices.")]

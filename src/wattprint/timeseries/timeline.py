@@ -159,6 +159,11 @@ class Timeline:
             float(np.quantile(lengths_s, 0.5, weights=sample + 1e-9, method="inverted_cdf")), 3
         )
 
+    @property
+    def median_wait_s(self) -> float:
+        """The usual time from one reading to the next, gaps included."""
+        return 0.0 if self.changes else float(np.median(np.diff(self.start_s[:100_000])))
+
     def grid(self, step_s: int, *, align: int = 1) -> Grid:
         return Grid.covering(self.start_s[0], self.end_s, step_s, align=align)
 
@@ -189,6 +194,11 @@ class Timeline:
         covered_s = np.diff((np.cumsum(held_s) - held_s)[row] + into_s)
         total = np.diff((np.cumsum(energy) - energy)[row] + into_s * level[row])
         np.divide(total, covered_s, out=means, where=covered_s >= grid.step_s / 2, casting="unsafe")
+
+
+def has_closing_rows(readings: pd.Series) -> bool:
+    """Whether some of these sorted readings state how long they hold, and so are uneven."""
+    return HELD in readings.attrs
 
 
 def resample(power_w: pd.Series, period_s: int) -> pd.Series:

@@ -25,6 +25,11 @@ NO_ZONE = (
 )
 
 
+def was_read_without_zone(assumptions: list[str]) -> bool:
+    """Whether a reader noted that its UTC is only a place to store stamps that had no zone."""
+    return NO_ZONE in assumptions
+
+
 def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
