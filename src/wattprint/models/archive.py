@@ -2,7 +2,9 @@
 
 import io
 import json
+import math
 import os
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping, Sequence
@@ -14,36 +16,47 @@ import numpy as np
 
 from wattprint.errors import WattprintError
 from wattprint.files import NOT_OURS, check_replaceable, replacing
+from wattprint.models.card import Card
+from wattprint.models.guards import check_self_contained
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 2 << 30
 
 
-@dataclass(frozen=True)
-class Card:
-    """What a model is, what it learnt from and how well it did. See ``docs/formats.md``."""
-
-    job: str
-    method: str
-    classes: list[str]
-    inputs: dict[str, Any]
-    settings: dict[str, Any] = field(default_factory=dict)
-    training_data: list[dict[str, Any]] = field(default_factory=list)
-    scores: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def taught(self) -> list[str]:
-        """The names of the appliances that a user has taught it."""
-        return [one["name"] for one in self.settings.get("taught", [])]
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """A card with the arrays and graph that its method runs."""
+    """A trained model of any job: a card, with the arrays and graph that its method runs.
+
+    Attributes
+    ----------
+    card : Card
+        Its ``job``, ``method``, ``classes``, ``inputs``, ``settings``, ``training_data`` and
+        ``scores``.
+    arrays : mapping of str to numpy.ndarray
+        What the method has learnt, by name.
+    graph : bytes or None
+        A network or an ensemble of trees, as ONNX.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> model = wattprint.load_model("plaid")
+    >>> model
+    <Model to identify by kelm: air_conditioner, ...>
+    >>> model.save("copy.wattprint")
+    >>> wattprint.load_model("copy.wattprint").card == model.card
+    True
+    """
 
     card: Card
-    arrays: Mapping[str, np.ndarray] = field(default_factory=dict, repr=False)
-    graph: bytes | None = field(default=None, repr=False)
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    graph: bytes | None = None
+
+    def __repr__(self) -> str:
+        return f"<Model to {self.card.describe()}>"
+
+    def _repr_html_(self) -> str:
+        return self.card._repr_html_()
 
     @classmethod
     def of(
@@ -73,7 +86,16 @@ class Model:
         return replace(self, card=replace(self.card, **changes))
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write the model whole or not at all. The same model always gives the same bytes."""
+        """Write the model whole or not at all. The same model always gives the same bytes.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. An unedited model of the same job is replaced, unless it was
+            taught appliances that this one lacks. Any other file there is refused.
+        overwrite : bool
+            Replace whatever file is there.
+        """
         check_model_path(path, job=self.card.job, taught=self.card.taught, overwrite=overwrite)
         members = {}
         for name, array in self.arrays.items():
@@ -150,14 +172,17 @@ def _edited(path: Path) -> bool:
         )
 
 
-def read_model(path: Path) -> Model:
+def read_model(path: Path, *, trusted: bool = False) -> Model:
+    """A ``trusted`` file, as a shipped one is, is spared the time that checking its card takes."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return _unpack(archive, path.name)
+            return _unpack(archive, path.name, trusted)
     except WattprintError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise WattprintError(f"Cannot read {path} ({error.strerror}); check --model.") from error
+        raise WattprintError(
+            f"Cannot read the model {path} ({error.strerror}); check its name."
+        ) from error
     except (
         zipfile.BadZipFile,
         zlib.error,
@@ -167,31 +192,47 @@ def read_model(path: Path) -> Model:
         ValueError,
         TypeError,
         RuntimeError,
+        MemoryError,  # an array's header may claim any size
+        tokenize.TokenError,
+        SyntaxError,
     ) as error:
         raise WattprintError(
             f"{path.name} is damaged or is not a Wattprint model; copy or train it again."
         ) from error
 
 
-def _unpack(archive: zipfile.ZipFile, source: str) -> Model:
+def _unpack(archive: zipfile.ZipFile, source: str, trusted: bool) -> Model:
     if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise WattprintError(
             f"{source} unpacks to over {MAX_UNPACKED_BYTES >> 30} GB; train a smaller model."
         )
-    fields = dict(json.loads(archive.read("card.json")))
-    version = fields.pop("format_version")
+    fields = json.loads(archive.read("card.json"), parse_float=_finite, parse_constant=_finite)
+    version = fields["format_version"]
     if version > FORMAT_VERSION:
         raise WattprintError(
             f"{source} has model format {version} and this Wattprint reads up to "
             f"{FORMAT_VERSION}; upgrade Wattprint."
         )
+    if not trusted:
+        from wattprint.models.schema import check_card
+
+        check_card(fields, source)
+    del fields["format_version"]
     names = fields.pop("members")
     arrays = {
-        name[len("arrays/") : -len(".npy")]: np.load(
+        name[len("arrays/") : -len(".npy")]: np.lib.format.read_array(
             io.BytesIO(archive.read(name)), allow_pickle=False
         )
         for name in names
         if name.startswith("arrays/")
     }
     graph = archive.read("graph.onnx") if "graph.onnx" in names else None
+    check_self_contained(graph or b"")
     return Model(Card(**fields), arrays, graph)
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text} is not a finite number")
+    return number

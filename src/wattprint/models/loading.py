@@ -15,16 +15,32 @@ ModelLike = Model | str | os.PathLike[str]
 
 
 def load_model(model: ModelLike = "default", *, job: str | None = None) -> Model:
-    """Read a model file, refusing one that is for another ``job``.
+    """Read a model file. It holds no pickle, and loading it runs no code.
 
-    The names ``"default"`` and ``"plaid"`` stand for the shipped disaggregator and identifier.
+    Parameters
+    ----------
+    model : str, path or Model
+        A file, or ``"default"`` or ``"plaid"`` for the shipped disaggregator or identifier.
+        A model that is loaded already is passed through.
+    job : {"disaggregate", "identify", "classify"}, optional
+        Refuse a model that is made for another job.
+
+    Returns
+    -------
+    Model
+        Its ``card`` says what it is, what it learnt from and how well it did.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> model = wattprint.load_model("default", job="disaggregate")
+    >>> "fridge" in model.card.classes
+    True
     """
-    if not isinstance(model, Model):
-        model = (
-            _shipped(model)
-            if isinstance(model, str) and model in SHIPPED
-            else read_model(Path(model))
-        )
+    if isinstance(model, str) and model in SHIPPED:
+        model = _shipped(model)
+    elif not isinstance(model, Model):
+        model = read_model(Path(model))
     if job and model.card.job != job:
         raise WattprintError(
             f"This model is made to {model.card.job}; give one that is made to {job}."
@@ -34,4 +50,4 @@ def load_model(model: ModelLike = "default", *, job: str | None = None) -> Model
 
 @cache
 def _shipped(name: str) -> Model:
-    return read_model(SHIPPED[name])
+    return read_model(SHIPPED[name], trusted=True)
