@@ -36,7 +36,7 @@ class _Settings(_Entries):
 
 
 class _TrainingRecord(_Entries):
-    name: str
+    name: Any  # the user's own key for a home, which may be a number
     homes: list[str] = []
     day_marks: list[str] = []
     row_marks: list[str] = []
