@@ -160,21 +160,22 @@ def test_a_heater_that_switches_is_not_taken_for_the_voltage(tmp_path):
 
 NOISE = np.random.default_rng(0).integers(-9000, 9000, (5000, 2), np.int16)
 REFUSALS = {
-    "counts without scales": (sound("a.wav", COUNTS), {}, "uncalibrated.*--current-scale"),
-    "no current scale": (sound("a.wav", COUNTS), {"voltage_scale": 0.02}, "--current-scale"),
+    "counts without scales": (sound("a.wav", COUNTS), {}, "uncalibrated.*`current_scale`"),
+    "no current scale": (sound("a.wav", COUNTS), {"voltage_scale": 0.02}, "`current_scale`"),
     "counts in text": (
         text("a.csv", "time_s,CH1,CH2\n" + rows(TIME_S, *(COUNTS.T // 40 + 512))),
         {},
-        "--current-scale",
+        "`current_scale`",
     ),
-    "probe volts": (text("a.csv", TEKTRONIX), {}, "stored in v; give --current-scale"),
+    "probe volts": (text("a.csv", TEKTRONIX), {}, "stored in v; give `current_scale`"),
     "wrong scale": (sound("a.wav", COUNTS), {**SCALES, "voltage_scale": 2}, "not mains"),
     "one channel": (sound("a.wav", COUNTS[:, 0]), SCALES, "one channel"),
     "no mains": (sound("a.wav", NOISE), SCALES, "50 or 60 Hz"),
     "silence": (sound("a.wav", 0 * COUNTS), SCALES, "50 or 60 Hz"),
     "under a cycle": (sound("a.wav", COUNTS[:150]), SCALES, "shorter than one mains cycle"),
-    "no rate": (array(np.stack([CURRENT, VOLTAGE])), {}, "--rate"),
-    "three channels": (sound("a.wav", COUNTS[:, [0, 1, 1]]), SCALES, "--current-channel"),
+    "no rate": (array(np.stack([CURRENT, VOLTAGE])), {}, "`rate_hz`"),
+    "a rate of zero": (sound("a.wav", COUNTS), {"rate_hz": 0}, "`rate_hz` cannot be 0"),
+    "three channels": (sound("a.wav", COUNTS[:, [0, 1, 1]]), SCALES, "`current_channel`"),
     "absent": (lambda folder: folder / "a.flac", {}, "No such file"),
     **{
         f"damaged {suffix}": (text(f"a.{suffix}", "rubbish"), {}, "damaged")
@@ -188,6 +189,17 @@ def test_unusable_captures_are_refused(tmp_path, case):
     write, options, cause = REFUSALS[case]
     with pytest.raises(WattprintError, match=cause):
         read_capture(write(tmp_path), **options)
+
+
+def test_the_command_names_the_flag_where_python_names_the_parameter(refused, tmp_path):
+    path = array(np.stack([CURRENT, VOLTAGE]))(tmp_path)
+    assert "give --rate in hertz" in refused("events", path, "--out", tmp_path / "events.csv")
+
+
+def test_a_captures_notebook_view_escapes_its_name(tmp_path):
+    view = read_capture(save(tmp_path / "R&D.npz", VOLTAGE, -CURRENT))._repr_html_()
+    assert "R&amp;D.npz" in view
+    assert "its sign flipped." in view
 
 
 def test_a_plaid_folder_gives_labelled_examples(tmp_path):

@@ -1,48 +1,57 @@
 """A recording of mains voltage and current."""
 
 import math
-import struct
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, check_positive, option
 from wattprint.io.tables.options import PathLike, as_paths
-from wattprint.io.waveforms import binary, plaid, text
-from wattprint.io.waveforms.channels import MAINS_HZ, Probe, pick_channels, pick_scales
-from wattprint.io.waveforms.source import Source
+from wattprint.io.waveforms.channels import pick_channels
+from wattprint.io.waveforms.clipping import is_clipped
+from wattprint.io.waveforms.formats import BINARY_FORMATS as BINARY_FORMATS
+from wattprint.io.waveforms.formats import open_source
+from wattprint.io.waveforms.probe import check_holds_a_cycle, take_probe
+from wattprint.io.waveforms.scales import pick_scales
+from wattprint.io.waveforms.source import Source, explaining_damage
 
-RATES_HZ = (1000, 1_000_000)
-BINARY_FORMATS: dict[str, Callable[[Path], Source]] = {
-    **dict.fromkeys((".wav", ".flac"), binary.open_sound),
-    **dict.fromkeys((".npy", ".npz"), binary.open_numpy),
-    **dict.fromkeys((".cfg", ".cff", ".dat"), binary.open_comtrade),
-    ".tdms": binary.open_tdms,
-}
-_PROBES, _PROBE_S = 24, 0.1
-# The libraries have no common error, and each raises what its parser happens to hit.
-_DAMAGE = (
-    ValueError,
-    LookupError,
-    RuntimeError,
-    EOFError,
-    TypeError,
-    ArithmeticError,
-    struct.error,
-    zipfile.BadZipFile,
-)
+# Less negative power than this may be an idle clamp's noise.
+_LEAST_REVERSED_W = 1.5
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Capture:
     """Volts and amperes without offsets, read from the file only when they are asked for.
 
-    ``mains_hz`` is the nominal 50 or 60. ``assumptions`` says in sentences what the file left open.
+    :func:`read_capture` and :func:`simulate_capture` return one. ``len(capture)`` is its number
+    of samples.
+
+    Attributes
+    ----------
+    source : str
+        The file's name.
+    rate_hz : float
+        Samples a second.
+    mains_hz : int
+        The nominal mains frequency, 50 or 60.
+    duration_s : float
+        The length of the recording.
+    assumptions : list of str
+        What the file left open and how it was settled, in sentences.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, truth = wattprint.simulate_capture(["kettle"], runs=1)
+    >>> capture.rate_hz, capture.mains_hz
+    (6400, 50)
+    >>> voltage_v, current_a = capture.read(0, 128)
+    >>> voltage_v.shape
+    (128,)
+    >>> list(capture.to_frame())
+    ['voltage_v', 'current_a']
     """
 
     source: str
@@ -50,6 +59,7 @@ class Capture:
     mains_hz: int
     assumptions: list[str]
     stored: Source
+    # Each of these is the voltage's, then the current's.
     places: tuple[int, int]
     scales: tuple[float, float]
     offsets: tuple[float, float]
@@ -57,45 +67,60 @@ class Capture:
     def __len__(self) -> int:
         return self.stored.length
 
+    def __repr__(self) -> str:
+        return (
+            f"<Capture {self.source!r}: {self.duration_s:.6g} s at {self.rate_hz:g} Hz, "
+            f"{self.mains_hz} Hz mains>"
+        )
+
+    def _repr_html_(self) -> str:
+        facts = {
+            "Capture": self.source,
+            "Length": f"{self.duration_s:.6g} s",
+            "Sampling rate": f"{self.rate_hz:g} Hz",
+            "Mains": f"{self.mains_hz} Hz",
+            "Assumed": " ".join(self.assumptions) or "Nothing",
+        }
+        return pd.Series(facts).to_frame().to_html(header=False, escape=True)
+
     @property
     def duration_s(self) -> float:
         return len(self) / self.rate_hz
 
     def read(self, start: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
         """Voltage and current from sample ``start`` up to ``stop``; zero where lost."""
-        samples = self._samples(start, stop)
+        samples = self._stored_samples(start, stop)
         waves = []
         for place, scale, offset in zip(self.places, self.scales, self.offsets, strict=True):
             wave = samples[:, place].astype(np.float32)
             wave -= offset
             wave *= scale
             waves.append(wave)
-        if samples.dtype.kind == "f" and not np.isfinite(np.dot(*waves)):
-            lost = ~np.isfinite(waves[0] + waves[1])
-            waves[0][lost] = waves[1][lost] = 0
-        return waves[0], waves[1]
+        voltage_v, current_a = waves
+        # One dot product is the quickest way to learn that nothing is lost.
+        if samples.dtype.kind == "f" and not np.isfinite(np.dot(voltage_v, current_a)):
+            lost = ~np.isfinite(voltage_v + current_a)
+            voltage_v[lost] = 0
+            current_a[lost] = 0
+        return voltage_v, current_a
 
     def is_clipped(self, start: int, stop: int) -> bool:
         """Whether either wave hits the converter's limit, or has peaks too flat to be real."""
-        for wave in self._samples(start, stop)[:, list(self.places)].T:
-            top, bottom = np.nanmax(wave), np.nanmin(wave)
-            if self.stored.full_scale and (
-                top >= self.stored.full_scale or bottom <= -self.stored.full_scale
-            ):
-                return True
-            if _is_flat_topped(wave, self.rate_hz / self.mains_hz):
-                return True
-        return False
+        samples = self._stored_samples(start, stop)
+        cycle_length = self.rate_hz / self.mains_hz
+        return any(
+            is_clipped(samples[:, place], self.stored.full_scale, cycle_length)
+            for place in self.places
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """All of ``voltage_v`` and ``current_a``, by ``time_s``."""
+        voltage_v, current_a = self.read(0, len(self))
         time_s = pd.Index(np.arange(len(self)) / self.rate_hz, name="time_s")
-        return pd.DataFrame(
-            dict(zip(("voltage_v", "current_a"), self.read(0, len(self)), strict=True)), time_s
-        )
+        return pd.DataFrame({"voltage_v": voltage_v, "current_a": current_a}, time_s)
 
-    def _samples(self, start: int, stop: int) -> np.ndarray:
-        with _explained(self.source):
+    def _stored_samples(self, start: int, stop: int) -> np.ndarray:
+        with explaining_damage(self.source):
             return self.stored.read(max(start, 0), min(stop, len(self)))
 
 
@@ -120,38 +145,56 @@ def read_capture(
         Samples a second, where the file does not say.
     voltage_channel, current_channel
         A channel's name, or its number from 0 where the file has no names.
+
+    Returns
+    -------
+    Capture
+        The voltage and current. A current whose power comes out negative is flipped, with a note
+        in ``assumptions``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import wattprint
+    >>> wave = np.sin(2 * np.pi * 50 * np.arange(20_000) / 10_000)
+    >>> np.savez("heater.npz", voltage=325 * wave, current=6 * wave)
+    >>> wattprint.read_capture("heater.npz", rate_hz=10_000)
+    <Capture 'heater.npz': 2 s at 10000 Hz, 50 Hz mains>
     """
     paths = as_paths(path)
-    name = paths[0].name
-    for option, value in (("--voltage-scale", voltage_scale), ("--current-scale", current_scale)):
-        if value is not None and not 0 < abs(value) < math.inf:
-            raise WattprintError(f"{option} cannot be {value}; give a number other than zero.")
-    with _explained(name):
-        stored = _open(paths)
-        probe = _probe(stored, name, rate_hz or stored.rate_hz)
-    *places, mains_hz, notes = pick_channels(stored, probe, name, voltage_channel, current_channel)
-    *scales, more_notes = pick_scales(stored, probe, name, places, (voltage_scale, current_scale))
+    file_name = paths[0].name
+    check_positive(rate_hz=rate_hz)
+    _check_scale("voltage_scale", voltage_scale)
+    _check_scale("current_scale", current_scale)
+    with explaining_damage(file_name):
+        stored = open_source(paths)
+        probe = take_probe(stored, file_name, rate_hz or stored.rate_hz)
+    channels = pick_channels(stored, probe, file_name, voltage_channel, current_channel)
+    scales, scale_notes = pick_scales(
+        stored, probe, file_name, channels.places, voltage_scale, current_scale
+    )
+    check_holds_a_cycle(stored, file_name, probe.rate_hz, channels.mains_hz)
 
-    cycle = probe.rate_hz / mains_hz
-    if stored.length < math.floor(cycle):
-        raise _too_short(name)
-    waves = probe.samples[:, : round(max(1, (probe.samples.shape[1] + 1) // cycle) * cycle), places]
+    waves = probe.whole_cycles(channels.mains_hz)[..., list(channels.places)]
     offsets = np.median(waves.mean(axis=1), axis=0)
     capture = Capture(
-        name,
-        probe.rate_hz,
-        mains_hz,
-        notes + more_notes,
-        stored,
-        (places[0], places[1]),
-        (scales[0], scales[1]),
-        tuple(offsets.tolist()),
+        source=file_name,
+        rate_hz=probe.rate_hz,
+        mains_hz=channels.mains_hz,
+        assumptions=channels.notes + scale_notes,
+        stored=stored,
+        places=channels.places,
+        scales=scales,
+        offsets=tuple(offsets.tolist()),
     )
     power_w = ((waves - offsets) * scales).prod(axis=2).mean(axis=1)
-    return reverse_clamp(capture) if -power_w.min() > max(2 * power_w.max(), 1.5) else capture
+    if -power_w.min() > max(2 * power_w.max(), _LEAST_REVERSED_W):
+        return reverse_clamp(capture)
+    return capture
 
 
 def reverse_clamp(capture: Capture) -> Capture:
+    """The capture with its current's sign flipped, and a note that says so."""
     note = (
         "The power came out negative, so the current clamp was taken as reversed and its sign "
         "flipped."
@@ -160,74 +203,6 @@ def reverse_clamp(capture: Capture) -> Capture:
     return replace(capture, scales=(volts, -amperes), assumptions=[*capture.assumptions, note])
 
 
-def _open(paths: Sequence[Path]) -> Source:
-    path = paths[0]
-    path.open("rb").close()
-    if path.suffix.lower() in BINARY_FORMATS:
-        if len(paths) > 1:
-            raise WattprintError(f"{path.name} is a whole capture; give one such file at a time.")
-        return BINARY_FORMATS[path.suffix.lower()](path)
-    meta = plaid.describe_record(path)
-    return plaid.open_record(path, meta) if meta else text.open_text(paths)
-
-
-def _probe(stored: Source, name: str, rate_hz: float | None) -> Probe:
-    if len(stored.names) < 2:
-        raise WattprintError(
-            f"{name} has one channel or none; record both the voltage and the current."
-        )
-    if rate_hz is None:
-        raise WattprintError(f"{name} does not say how fast it was sampled; give --rate in hertz.")
-    if stored.length < math.floor(rate_hz / max(MAINS_HZ)):
-        raise _too_short(name)
-    if not RATES_HZ[0] <= rate_hz <= RATES_HZ[1]:
-        raise WattprintError(
-            f"{name} is sampled at {rate_hz:g} Hz; record at 1 kHz to 1 MHz, or check --rate."
-        )
-    length = min(round(_PROBE_S * rate_hz), stored.length)
-    starts = np.linspace(0, stored.length - length, min(_PROBES, stored.length // length)).astype(
-        int
-    )
-    samples = np.stack([stored.read(start, start + length) for start in starts.tolist()]).astype(
-        float
-    )
-    whole = np.isfinite(samples).all(axis=(1, 2))
-    return Probe(
-        samples[whole] if whole.any() else np.nan_to_num(samples, posinf=0, neginf=0), rate_hz
-    )
-
-
-def _is_flat_topped(wave: np.ndarray, cycle: float) -> bool:
-    """Whether far more samples lie at a peak than just under it, which no rounded peak shows."""
-    wave = wave[np.isfinite(wave)].astype(np.float32)
-    for side in (wave, -wave):
-        depth = (side.max() - side) / (np.ptp(side) or 1)
-        at_peak, under = (depth < 0.015).mean(), ((depth >= 0.015) & (depth < 0.1)).mean()
-        # A rectified current rests at one extreme, and a coarse converter has few values at all.
-        if (
-            at_peak > max(2.5 * under, 4 / cycle)
-            and np.median(depth) > 0.25
-            and len(np.unique(side)) > 24
-        ):
-            return True
-    return False
-
-
-def _too_short(name: str) -> WattprintError:
-    return WattprintError(f"{name} is shorter than one mains cycle; record at least 20 ms.")
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except WattprintError:
-        raise
-    except OSError as error:
-        raise WattprintError(
-            f"Cannot read {error.filename or name} ({error.strerror}); check the file."
-        ) from error
-    except _DAMAGE as error:
-        raise WattprintError(
-            f"{name} is cut short, damaged or not a capture; export it again."
-        ) from error
+def _check_scale(name: str, scale: float | None) -> None:
+    if scale is not None and not 0 < abs(scale) < math.inf:
+        raise WattprintError(f"{option(name)} cannot be {scale}; give a number other than zero.")
