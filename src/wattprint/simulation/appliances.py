@@ -29,6 +29,7 @@ def kettle(rng: Generator) -> Device:
 
     def boil() -> np.ndarray:
         litres = np.clip(usual_litres * rng.lognormal(0, 0.4), 0.2, 1.8)
+        # Water's heat capacity, over a rise of 85 K, at an efficiency of 88%.
         joules = litres * 4186 * 85 / 0.88
         return noisy(rng, settling(rated_w, 0.015, 30, joules / rated_w), 0.004)
 
@@ -36,8 +37,10 @@ def kettle(rng: Generator) -> Device:
 
 
 def microwave(rng: Generator) -> Device:
-    rated_w, turntable_w = rng.triangular(1000, 1350, 1750), rng.uniform(25, 80)
-    warm_up, cycle_s = rng.uniform(0.02, 0.09), rng.uniform(18, 32)
+    rated_w = rng.triangular(1000, 1350, 1750)
+    turntable_w = rng.uniform(25, 80)
+    warm_up = rng.uniform(0.02, 0.09)
+    cycle_s = rng.uniform(18, 32)
 
     def heat() -> np.ndarray:
         pieces = []
@@ -58,12 +61,15 @@ def dishwasher(rng: Generator) -> Device:
     low_voltage = rng.random() < 0.25
     pump_w = rng.uniform(130, 450) if low_voltage else log_uniform(rng, 25, 160)
     heater_w = rng.uniform(600, 1100) if low_voltage else rng.triangular(1500, 2050, 2900)
-    drain_w, valve_w = pump_w * rng.uniform(0.25, 0.9), rng.uniform(3, 14)
+    drain_w = pump_w * rng.uniform(0.25, 0.9)
+    valve_w = rng.uniform(3, 14)
     # Some pumps feed the upper and the lower arm in turn, at two powers.
-    arm_drop, arm_s = rng.choice([0, rng.uniform(0.1, 0.5)]), rng.uniform(40, 150)
+    arm_drop = rng.choice([0, rng.uniform(0.1, 0.5)])
+    arm_s = rng.uniform(40, 150)
     fills = _dishwasher_programme(rng, low_voltage)
     heated_dry = rng.random() < (0.75 if low_voltage else 0.15)
-    dry_s, dry_w = log_uniform(rng, 5, 40) * MINUTE, rng.choice([2, 2, 2, 5, 18])
+    dry_s = log_uniform(rng, 5, 40) * MINUTE
+    dry_w = rng.choice([2, 2, 2, 5, 18])
     dry_on_s = rng.choice([150, dry_s]) if low_voltage else rng.uniform(40, 120)
 
     def pumping(seconds: float) -> np.ndarray:
@@ -71,11 +77,13 @@ def dishwasher(rng: Generator) -> Device:
         return noisy(rng, pump_w * arms, 0.04)
 
     def wash() -> np.ndarray:
-        pieces, pace = [flat(drain_w, 40)], MINUTE * rng.uniform(0.85, 1.15)
+        pieces = [flat(drain_w, 40)]
+        # Each run's stages stretch or shrink together.
+        minute_s = MINUTE * rng.uniform(0.85, 1.15)
         for stages in fills:
             pieces.append(flat(valve_w, rng.uniform(40, 100)))
             for stage, minutes in enumerate(stages):
-                seconds = minutes * pace * rng.uniform(0.9, 1.1)
+                seconds = minutes * minute_s * rng.uniform(0.9, 1.1)
                 pieces.append(pumping(seconds) + stage % 2 * settling(heater_w, 0.02, 300, seconds))
             pieces.append(flat(drain_w, rng.uniform(30, 90)))
         drying = flat(dry_w, dry_s)
@@ -90,9 +98,9 @@ def dishwasher(rng: Generator) -> Device:
 def _dishwasher_programme(rng: Generator, low_voltage: bool) -> list[list[float]]:
     """For each fill of water, minutes without and with the heater in turn."""
 
-    def heated(chance: float, shortest: float, longest: float) -> list[float]:
+    def heated(probability: float, shortest: float, longest: float) -> list[float]:
         stages = [log_uniform(rng, shortest, longest), log_uniform(rng, 1, 14)]
-        return stages if rng.random() < chance else []
+        return stages if rng.random() < probability else []
 
     prewashes = [
         [rng.uniform(2, 14), *heated(0.25, 4, 12)] for _ in range(rng.integers(2 + low_voltage))
@@ -112,9 +120,12 @@ def washing_machine(rng: Generator) -> Device:
     """Tumbles in bursts, heats unless it is hot-filled, then rinses and spins."""
     agitator = rng.random() < 0.12
     heats = not agitator and rng.random() < 0.88
-    heater_w, spin_w = rng.uniform(1700, 2300), rng.uniform(280, 650)
+    heater_w = rng.uniform(1700, 2300)
+    spin_w = rng.uniform(280, 650)
     drum_w = rng.uniform(350, 600) if agitator else log_uniform(rng, 70, 280)
-    turn_s, rest_s, idle_w = rng.uniform(8, 30), rng.uniform(3, 12), rng.uniform(3, 12)
+    turn_s = rng.uniform(8, 30)
+    rest_s = rng.uniform(3, 12)
+    idle_w = rng.uniform(3, 12)
 
     def tumble(minutes: float) -> np.ndarray:
         turning = switching(rng, turn_s, 0 if agitator else rest_s, minutes * MINUTE)
@@ -127,7 +138,8 @@ def washing_machine(rng: Generator) -> Device:
     def wash() -> np.ndarray:
         main = tumble(rng.uniform(8, 16) if agitator else log_uniform(rng, 18, 75))
         if heats and rng.random() < 0.92:
-            start, heating_s = samples(rng.uniform(1, 7) * MINUTE), log_uniform(rng, 4, 26) * MINUTE
+            start = samples(rng.uniform(1, 7) * MINUTE)
+            heating_s = log_uniform(rng, 4, 26) * MINUTE
             add_at(main, flat(heater_w, heating_s), start)
             start += samples(heating_s)
             for _ in range(rng.integers(0, 4)):
@@ -148,23 +160,29 @@ def fridge(rng: Generator) -> Device:
     running_w = rng.uniform(110, 210) if large else rng.uniform(48, 130)
     on_s = log_uniform(rng, 8, 45 if large else 75) * MINUTE
     off_s = min(on_s * log_uniform(rng, 0.6, 3.5), 170 * MINUTE)
-    excess, decay_s = rng.uniform(0.05, 0.35), log_uniform(rng, 30, 500)
+    excess = rng.uniform(0.05, 0.35)
+    decay_s = log_uniform(rng, 30, 500)
     idle_w = rng.choice([0, 0, 1, rng.uniform(2, 12)])
     defrosts = large or rng.random() < 0.2
-    defrost_w, defrost_every_s = running_w * rng.uniform(1.6, 3), rng.uniform(10, 40) * HOUR
-    inrush_seen, jitter = rng.uniform(0, 0.5), log_uniform(rng, 0.02, 0.25)
+    defrost_w = running_w * rng.uniform(1.6, 3)
+    defrost_every_s = rng.uniform(10, 40) * HOUR
+    inrush_probability = rng.uniform(0, 0.5)
+    jitter = log_uniform(rng, 0.02, 0.25)
 
     def cool() -> np.ndarray:
-        pieces, elapsed_s, defrost_at_s = [], 0.0, rng.uniform(0, defrost_every_s)
+        pieces = []
+        elapsed_s = 0.0
+        defrost_at_s = rng.uniform(0, defrost_every_s)
         while elapsed_s < 48 * HOUR:
             running_s, resting_s = np.array([on_s, off_s]) * rng.lognormal(0, jitter, 2)
             if defrosts and elapsed_s > defrost_at_s:
                 pieces += [flat(defrost_w, rng.uniform(8, 24) * MINUTE), flat(0, 5 * MINUTE)]
-                running_s, defrost_at_s = running_s * 2.2, defrost_at_s + defrost_every_s
+                running_s *= 2.2
+                defrost_at_s += defrost_every_s
             elif rng.random() < 0.07:  # warm food went in
                 running_s *= rng.uniform(1.3, 2.5)
             compressor = noisy(rng, settling(running_w, excess, decay_s, running_s), 0.01)
-            if rng.random() < inrush_seen:
+            if rng.random() < inrush_probability:
                 compressor[0] *= rng.uniform(2, 9)
             pieces += [compressor, flat(0, resting_s)]
             elapsed_s += running_s + resting_s
@@ -174,5 +192,9 @@ def fridge(rng: Generator) -> Device:
 
 
 APPLIANCES = {
-    model.__name__: model for model in (kettle, microwave, dishwasher, washing_machine, fridge)
+    "kettle": kettle,
+    "microwave": microwave,
+    "dishwasher": dishwasher,
+    "washing_machine": washing_machine,
+    "fridge": fridge,
 }

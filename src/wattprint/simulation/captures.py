@@ -3,196 +3,160 @@
 Runs and pauses last seconds, not minutes, so that a short capture holds whole duty cycles.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, check_positive, option
 from wattprint.io.waveforms.capture import Capture
 from wattprint.io.waveforms.source import Source
-from wattprint.simulation import circuits
-from wattprint.simulation.shapes import log_uniform
+from wattprint.simulation.circuits import ANGLE
+from wattprint.simulation.designs import DESIGNS, Product, draw_product, number_of
 
-_RATE_HZ, _MAINS_HZ, _VOLTS = 6400, 50, 230
-Range = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Design:
-    """A circuit, and the ranges from which each brand's values are drawn.
-
-    ``inrush`` is the starting current over the steady one, and fades in ``inrush_s``. ``wavering``
-    is the share by which the load changes while it runs.
-    """
-
-    circuit: Callable[..., np.ndarray]
-    parts: tuple[Range, ...]
-    power_w: Range
-    inrush: Range = (1, 1)
-    inrush_s: Range = (0.05, 0.05)
-    run_s: Range = (15, 25)
-    duty: Range = (0.6, 0.8)
-    wavering: Range = (0.001, 0.003)
-
-
-def _dimmed(voltage: np.ndarray, firing: float) -> np.ndarray:
-    return circuits.phase_cut(circuits.resistive(voltage), firing)
-
-
-def _hair_dryer(voltage: np.ndarray, motor_share: float) -> np.ndarray:
-    return circuits.half_wave(voltage) + motor_share * circuits.universal_motor(voltage, 0.2, 0.2)
-
-
-def _mixer(voltage: np.ndarray, firing: float, lag: float) -> np.ndarray:
-    return circuits.phase_cut(circuits.universal_motor(voltage, lag, 0.3), firing)
-
-
-_WINDING, _SERIES = ((0.35, 0.95), (0.05, 0.4)), ((0.15, 0.4), (0.15, 0.6))
-DESIGNS = {
-    "kettle": Design(circuits.resistive, (), (1200, 2800)),
-    "iron": Design(circuits.resistive, (), (1000, 2400), run_s=(4, 9), duty=(0.25, 0.5)),
-    "filament_lamp": Design(circuits.resistive, (), (25, 150), (4, 10), (0.02, 0.05)),
-    "hair_dryer": Design(_hair_dryer, ((0.05, 0.3),), (500, 1400), (1, 1.2), (0.1, 0.3)),
-    "dimmed_lamp": Design(_dimmed, ((0.8, 1.8),), (25, 200), (3, 8), (0.02, 0.06)),
-    "fan": Design(circuits.induction_motor, _WINDING, (30, 120), (1.1, 1.6), (0.3, 0.8)),
-    "fridge": Design(
-        circuits.induction_motor, _WINDING, (60, 180), (4, 8), (0.08, 0.2), (8, 16), (0.3, 0.5)
-    ),
-    "vacuum": Design(
-        circuits.universal_motor, _SERIES, (600, 1800), (2, 4), (0.1, 0.25), wavering=(0.005, 0.015)
-    ),
-    "mixer": Design(
-        _mixer,
-        ((0.5, 1.5), (0.15, 0.4)),
-        (120, 700),
-        (2, 3),
-        (0.1, 0.2),
-        (5, 15),
-        wavering=(0.01, 0.025),
-    ),
-    "laptop": Design(
-        circuits.rectifier,
-        ((3, 12), (0.002, 0.012)),
-        (25, 90),
-        (3, 10),
-        (0.01, 0.02),
-        wavering=(0.01, 0.03),
-    ),
-    "led_lamp": Design(
-        circuits.rectifier, ((0.8, 4), (0.004, 0.03)), (8, 35), (2, 6), (0.01, 0.02)
-    ),
-    "computer": Design(
-        circuits.corrected_rectifier,
-        ((0.05, 0.25), (0.05, 0.3)),
-        (50, 300),
-        (3, 10),
-        (0.01, 0.02),
-        wavering=(0.01, 0.03),
-    ),
-}
+_RATE_HZ = 6400
+_MAINS_HZ = 50
+_NOMINAL_V = 230
+# Other customers' rectifiers flatten the supply's peaks: (order, largest share, usual phase).
+_SUPPLY_HARMONICS = ((3, 0.015, 0), (5, 0.025, np.pi), (7, 0.01, 0))
+_LEAST_APART_S = 3
+_FLUCTUATION_PERIOD_S = 0.15
 
 
 @dataclass(frozen=True)
-class Unit:
-    """One brand of one type. The same two always give the same values."""
+class _Load:
+    """A product, when it runs, and its level about 1 at the times ``knots_s``."""
 
-    kind: str
-    brand: int
+    product: Product
+    runs_s: list[tuple[float, float]]
+    knots_s: np.ndarray
+    levels: np.ndarray
 
-    def draw(self, *ranges: Range) -> list[float]:
-        rng = np.random.default_rng([list(DESIGNS).index(self.kind), self.brand])
-        return [log_uniform(rng, *limits) for limits in ranges]
+    def cycle_a(self, supply: np.ndarray) -> np.ndarray:
+        """One steady cycle of current at the nominal voltage."""
+        shape = self.product.circuit(supply, *self.product.parts)
+        return shape * self.product.power_w / np.mean(shape * supply * 2**0.5 * _NOMINAL_V)
 
-    def __post_init__(self) -> None:
-        if self.kind not in DESIGNS:
-            raise WattprintError(f"No {self.kind!r} is simulated; use one of {', '.join(DESIGNS)}.")
+    def envelope(self, time_s: np.ndarray) -> np.ndarray:
+        """The current as a multiple of the steady one."""
+        envelope = np.zeros(len(time_s))
+        for on_s, off_s in self.runs_s:
+            running = slice(*time_s.searchsorted([on_s, off_s]))
+            fading = np.exp((on_s - time_s[running]) / self.product.inrush_s)
+            level = np.interp(time_s[running], self.knots_s, self.levels)
+            envelope[running] = (1 + (self.product.inrush - 1) * fading) * level
+        return envelope
 
 
 def simulate_capture(
     loads: Sequence[str], *, brand: int = 0, runs: int = 2, seed: int = 0
 ) -> tuple[Capture, pd.DataFrame]:
-    """A 230 V capture in which each of ``loads`` runs ``runs`` times, and its true switchings.
+    """Simulate a capture of 230 V mains on which some loads switch on and off.
 
-    ``brand`` picks the loads' circuit values and habits, and ``seed`` the supply and the timing.
-    The truth has ``time_s``, ``event`` and ``label``.
+    Parameters
+    ----------
+    loads
+        Types of load, from ``kettle``, ``iron``, ``filament_lamp``, ``hair_dryer``,
+        ``dimmed_lamp``, ``fan``, ``fridge``, ``vacuum``, ``mixer``, ``laptop``, ``led_lamp`` and
+        ``computer``.
+    brand
+        Picks the loads' circuit values and habits.
+    runs
+        How many times each load runs.
+    seed
+        Picks the supply and the timing.
+
+    Returns
+    -------
+    capture : Capture
+        The voltage and current, at 6,400 samples a second.
+    truth : pandas.DataFrame
+        ``time_s``, ``event`` and ``label`` of each switching.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, truth = wattprint.simulate_capture(["fridge", "laptop"], runs=1)
+    >>> truth[["event", "label"]]
+      event   label
+    0    on  fridge
+    1    on  laptop
+    2   off  fridge
+    3   off  laptop
     """
-    rng = np.random.default_rng(
-        [seed, brand, *(list(DESIGNS).index(Unit(k, 0).kind) for k in loads)]
-    )
-    # Other customers' rectifiers flatten the supply's peaks.
-    supply = np.sin(circuits.ANGLE) + sum(
-        rng.uniform(0, most) * np.sin(order * circuits.ANGLE + rng.normal(turn, 0.4))
-        for order, most, turn in ((3, 0.015, 0), (5, 0.025, np.pi), (7, 0.01, 0))
-    )
-    peak_v = 2**0.5 * _VOLTS * rng.uniform(0.97, 1.04)
-    taken_s: list[float] = []
-    drawn = [_run_load(Unit(kind, brand), supply, runs, taken_s, rng) for kind in loads]
+    check_positive(runs=runs)
+    for kind in loads:
+        if kind not in DESIGNS:
+            raise WattprintError(
+                f"No {kind!r} is simulated; give {option('loads')} from {', '.join(DESIGNS)}."
+            )
+    rng = np.random.default_rng([seed, brand, *map(number_of, loads)])
+    supply = _draw_supply(rng)
+    peak_v = 2**0.5 * _NOMINAL_V * rng.uniform(0.97, 1.04)
+    switchings_s: list[float] = []
+    scheduled = [_schedule(rng, draw_product(kind, brand), runs, switchings_s) for kind in loads]
 
-    time_s = np.arange(round((max(taken_s, default=0) + 4) * _RATE_HZ)) / _RATE_HZ
-    angle = 2 * np.pi * (_MAINS_HZ + rng.normal(0, 0.03)) * time_s + rng.uniform(0, 2 * np.pi)
-    angle %= 2 * np.pi
+    duration_s = max(switchings_s, default=0) + 4
+    time_s = np.arange(round(duration_s * _RATE_HZ)) / _RATE_HZ
+    frequency_hz = _MAINS_HZ + rng.normal(0, 0.03)
+    angle = (2 * np.pi * frequency_hz * time_s + rng.uniform(0, 2 * np.pi)) % (2 * np.pi)
+    current_a = rng.normal(0, 0.004, len(time_s))
+    for load in scheduled:
+        cycle_a = load.cycle_a(supply) * peak_v / (2**0.5 * _NOMINAL_V)
+        current_a += _repeat(cycle_a, angle) * load.envelope(time_s)
+    supply_ohms = rng.uniform(0.1, 0.4)
+    voltage_v = peak_v * _repeat(supply, angle) - supply_ohms * current_a
+    voltage_v += rng.normal(0, 0.2, len(time_s))
 
-    def repeat(cycle: np.ndarray) -> np.ndarray:
-        return np.interp(angle, np.r_[circuits.ANGLE, 2 * np.pi], np.r_[cycle, cycle[0]])
-
-    current = rng.normal(0, 0.004, len(time_s))
-    for cycle, strength, _ in drawn:
-        current += repeat(cycle * peak_v / (2**0.5 * _VOLTS)) * strength(time_s)
-    voltage = peak_v * repeat(supply) - rng.uniform(0.1, 0.4) * current
-    columns = {"voltage": voltage + rng.normal(0, 0.2, len(time_s)), "current": current}
-    stored = Source.of_columns(columns, ["V", "A"], _RATE_HZ)
-    note = "This capture is simulated."
+    waves = {"voltage": voltage_v, "current": current_a}
     capture = Capture(
-        "A simulated capture", _RATE_HZ, _MAINS_HZ, [note], stored, (0, 1), (1, 1), (0, 0)
+        source="A simulated capture",
+        rate_hz=_RATE_HZ,
+        mains_hz=_MAINS_HZ,
+        assumptions=["This capture is simulated."],
+        stored=Source.of_columns(waves, ["V", "A"], _RATE_HZ),
+        places=(0, 1),
+        scales=(1, 1),
+        offsets=(0, 0),
     )
-    truth = [
-        (at_s, event, kind)
-        for kind, (_, _, spans) in zip(loads, drawn, strict=True)
-        for span in spans
-        for at_s, event in zip(span, ("on", "off"), strict=True)
-    ]
+    truth = []
+    for kind, load in zip(loads, scheduled, strict=True):
+        for on_s, off_s in load.runs_s:
+            truth += [(on_s, "on", kind), (off_s, "off", kind)]
     return capture, pd.DataFrame(sorted(truth), columns=["time_s", "event", "label"])
 
 
-def _run_load(
-    unit: Unit, supply: np.ndarray, runs: int, taken_s: list[float], rng: np.random.Generator
-) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], list[Range]]:
-    """A unit's steady cycle in amperes, its strength against time, and when it runs."""
-    design = DESIGNS[unit.kind]
-    power_w, inrush, inrush_s, run_s, duty, wavering, *parts = unit.draw(
-        design.power_w,
-        design.inrush,
-        design.inrush_s,
-        design.run_s,
-        design.duty,
-        design.wavering,
-        *design.parts,
+def _draw_supply(rng: Generator) -> np.ndarray:
+    """One cycle of voltage whose fundamental peaks at 1."""
+    harmonics = (
+        rng.uniform(0, largest_share) * np.sin(order * ANGLE + rng.normal(phase, 0.4))
+        for order, largest_share, phase in _SUPPLY_HARMONICS
     )
-    cycle = design.circuit(supply, *parts)
-    cycle = cycle * power_w / np.mean(cycle * supply * 2**0.5 * _VOLTS)
+    return np.sin(ANGLE) + sum(harmonics)
 
-    def free_time(at_s: float) -> float:
-        while any(abs(at_s - other_s) < 3 for other_s in taken_s):
-            at_s += 0.5
-        taken_s.append(at_s)
-        return at_s
 
-    spans, at_s = [], rng.uniform(3, 5) + 2 * len(taken_s) / runs
+def _schedule(rng: Generator, product: Product, runs: int, switchings_s: list[float]) -> _Load:
+    """Draw a product's runs clear of ``switchings_s``, and add its own to that list."""
+    runs_s = []
+    next_s = rng.uniform(3, 5) + 2 * len(switchings_s) / runs
     for _ in range(runs):
-        on_s = free_time(at_s)
-        spans.append((on_s, free_time(on_s + run_s * rng.lognormal(0, 0.15))))
-        at_s = spans[-1][1] + run_s * (1 / duty - 1) * rng.lognormal(0, 0.15)
-    knots_s = np.arange(0, at_s, 0.15)
-    knots = 1 + wavering * rng.normal(size=len(knots_s))
+        on_s = _reserve(next_s, switchings_s)
+        off_s = _reserve(on_s + product.run_s * rng.lognormal(0, 0.15), switchings_s)
+        runs_s.append((on_s, off_s))
+        next_s = off_s + product.run_s * (1 / product.duty - 1) * rng.lognormal(0, 0.15)
+    knots_s = np.arange(0, next_s, _FLUCTUATION_PERIOD_S)
+    levels = 1 + product.fluctuation * rng.normal(size=len(knots_s))
+    return _Load(product, runs_s, knots_s, levels)
 
-    def strength(time_s: np.ndarray) -> np.ndarray:
-        values = np.zeros(len(time_s))
-        for span in spans:
-            own = slice(*time_s.searchsorted(span))
-            starting = 1 + (inrush - 1) * np.exp((span[0] - time_s[own]) / inrush_s)
-            values[own] = starting * np.interp(time_s[own], knots_s, knots)
-        return values
 
-    return cycle, strength, spans
+def _reserve(time_s: float, switchings_s: list[float]) -> float:
+    while any(abs(time_s - other_s) < _LEAST_APART_S for other_s in switchings_s):
+        time_s += 0.5
+    switchings_s.append(time_s)
+    return time_s
+
+
+def _repeat(cycle: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    return np.interp(angle, np.r_[ANGLE, 2 * np.pi], np.r_[cycle, cycle[0]])

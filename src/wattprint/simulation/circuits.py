@@ -35,19 +35,31 @@ def universal_motor(voltage: np.ndarray, lag: float, saturation: float) -> np.nd
     return current + saturation * current**3
 
 
+def half_wave_with_motor(voltage: np.ndarray, motor_share: float) -> np.ndarray:
+    """A hair dryer's heater on its low setting, beside its fan."""
+    return half_wave(voltage) + motor_share * universal_motor(voltage, 0.2, 0.2)
+
+
+def phase_cut_motor(voltage: np.ndarray, firing: float, lag: float) -> np.ndarray:
+    """A universal motor whose speed a triac sets."""
+    return phase_cut(universal_motor(voltage, lag, 0.3), firing)
+
+
 def rectifier(voltage: np.ndarray, hold_cycles: float, source_share: float) -> np.ndarray:
     """A bridge that tops up a capacitor near each peak.
 
     ``hold_cycles`` is the capacitor's time constant into its load, and ``source_share`` the
     resistance before it as a share of that load.
     """
-    level, current = 0.9, np.zeros(POINTS)
+    level = 0.9
+    current = np.zeros(POINTS)
     step = 1 / (POINTS * hold_cycles)
     for _ in range(6):
         for place, volts in enumerate(np.abs(voltage).tolist()):
             level -= step * level
             charge = max(volts - level, 0) * (1 - np.exp(-step / source_share))
-            current[place], level = charge, level + charge
+            current[place] = charge
+            level += charge
     return np.sign(voltage) * current
 
 

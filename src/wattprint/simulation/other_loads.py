@@ -131,8 +131,10 @@ def water_heater(rng: Generator) -> Device:
 
 def compressor(rng: Generator) -> Device:
     """An air conditioner, heat pump, furnace blower or well pump."""
-    running_w, on_s = log_uniform(rng, 320, 3800), log_uniform(rng, 4, 40) * MINUTE
-    off_s, excess = on_s * log_uniform(rng, 0.5, 4), rng.uniform(-0.3, 0.15)
+    running_w = log_uniform(rng, 320, 3800)
+    on_s = log_uniform(rng, 4, 40) * MINUTE
+    off_s = on_s * log_uniform(rng, 0.5, 4)
+    excess = rng.uniform(-0.3, 0.15)
 
     def cycle() -> np.ndarray:
         pieces = []
@@ -204,7 +206,8 @@ def lights(rng: Generator) -> Device:
 
 def electronics(rng: Generator) -> Device:
     """A television or computer, whose draw follows what it shows."""
-    usual_w, swing = log_uniform(rng, 30, 260), log_uniform(rng, 0.01, 0.25)
+    usual_w = log_uniform(rng, 30, 260)
+    swing = log_uniform(rng, 0.01, 0.25)
 
     def use() -> np.ndarray:
         scenes = rng.lognormal(0, swing, int(log_uniform(rng, 12, 250)))
@@ -214,23 +217,20 @@ def electronics(rng: Generator) -> Device:
 
 
 OTHER_LOADS = {
-    model.__name__: model
-    for model in (
-        oven,
-        hob,
-        iron,
-        room_heater,
-        tumble_dryer,
-        heat_pump_dryer,
-        water_heater,
-        compressor,
-        drifting_load,
-        car_charger,
-        shower,
-        toaster,
-        vacuum_cleaner,
-        hair_dryer,
-        lights,
-        electronics,
-    )
+    "oven": oven,
+    "hob": hob,
+    "iron": iron,
+    "room_heater": room_heater,
+    "tumble_dryer": tumble_dryer,
+    "heat_pump_dryer": heat_pump_dryer,
+    "water_heater": water_heater,
+    "compressor": compressor,
+    "drifting_load": drifting_load,
+    "car_charger": car_charger,
+    "shower": shower,
+    "toaster": toaster,
+    "vacuum_cleaner": vacuum_cleaner,
+    "hair_dryer": hair_dryer,
+    "lights": lights,
+    "electronics": electronics,
 }

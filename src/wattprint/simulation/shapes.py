@@ -49,6 +49,7 @@ def noisy(rng: Generator, power_w: np.ndarray, share: float) -> np.ndarray:
 
 def add_at(total_w: np.ndarray, run_w: np.ndarray, start: int) -> None:
     """Add a run to a trace in place, dropping whatever falls outside it."""
-    first, last = max(start, 0), min(start + len(run_w), len(total_w))
+    first = max(start, 0)
+    last = min(start + len(run_w), len(total_w))
     if first < last:
         total_w[first:last] += run_w[first - start : last - start]
