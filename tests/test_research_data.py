@@ -137,3 +137,13 @@ def test_sub_meters_follow_the_meters_unit_and_other_quantities_are_ignored(tmp_
         "kettle": 1200,
         "fridge": 90,
     }
+
+
+def test_listing_and_showing_homes_reads_none(tmp_path):
+    for name in ("R&D", *range(30)):
+        (tmp_path / f"{name}.csv").write_text("rubbish")
+    homes = read_homes(tmp_path)
+    assert "R&D" in homes
+    assert repr(homes).startswith("<Homes, 31 in all: ['0', '1',")
+    assert len(repr(homes)) < 80
+    assert "R&amp;D" in homes._repr_html_()

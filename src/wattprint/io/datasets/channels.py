@@ -1,6 +1,5 @@
 """Joining separately stamped channels into one home."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
+from wattprint.io.datasets.naming import number_repeats
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.timeline import Grid, Timeline, utc_index
 
-STEP_S = 6
+FINEST_PERIOD_S = 6
 
 
 @dataclass(frozen=True)
@@ -24,51 +24,52 @@ class Channel:
     read: Callable[[], pd.Series]
 
 
-Homes = Iterator[tuple[str, list[Channel]]]
+FoundHomes = Iterator[tuple[str, list[Channel]]]
+"""The name and the channels of each home that a layout finds at a path."""
+
+
+@dataclass(frozen=True)
+class _Means:
+    """A channel's power on a grid of its own."""
+
+    grid: Grid
+    power_w: np.ndarray
+
+    def on(self, grid: Grid) -> np.ndarray:
+        return Timeline.of_grid(self.grid).mean(self.power_w, grid)
 
 
 def join_channels(
-    home: str, channels: Sequence[Channel], name_of: Callable[[Channel], str | None]
+    home: str, mains: Sequence[Channel], submeters: Sequence[tuple[str, Channel]]
 ) -> pd.DataFrame:
     """Means every 6 s or more: the mains summed as ``aggregate``, and each named sub-meter.
 
-    A channel for which ``name_of`` gives None is never read. Without mains, ``aggregate`` is NaN.
+    Without mains, ``aggregate`` is NaN.
     """
-    mains, submeters, seen = [], {}, Counter[str]()
-    for channel in channels:
-        name = name_of(channel)
-        if name == "aggregate":
-            mains.append(_regular(home, channel))
-        elif name is not None:
-            submeters[numbered(name, seen)] = _regular(home, channel)
-    parts = [*mains, *submeters.values()]
-    if not parts:
+    if not mains and not submeters:
         raise WattprintError(f"{home} has none of the channels asked for; check the names.")
-    ends = [
-        end for grid, _ in parts for end in (grid.start_s, grid.start_s + grid.step_s * grid.size)
-    ]
-    joint = Grid.covering(min(ends), max(ends), max(grid.step_s for grid, _ in mains or parts))
+    mains_means = [_read_means(home, channel) for channel in mains]
+    submeter_means = [_read_means(home, channel) for _, channel in submeters]
 
-    def moved(grid: Grid, power_w: np.ndarray) -> np.ndarray:
-        return Timeline.of_grid(grid).mean(power_w, joint)
-
-    columns = {name: moved(*part) for name, part in submeters.items()}
-    total_w = sum(moved(*part) for part in mains) if mains else np.float32("nan")
-    table = pd.DataFrame({"aggregate": total_w, **columns}, joint.index("UTC"), copy=False)
-    return table.dropna(how="all")
-
-
-def numbered(name: str, seen: Counter[str]) -> str:
-    """Count ``name`` in ``seen``, and tell a second of its kind from the first by ``_2``."""
-    seen[name] += 1
-    return f"{name}_{seen[name]}" if seen[name] > 1 else name
+    grids = [means.grid for means in mains_means + submeter_means]
+    joint = Grid.covering(
+        min(grid.start_s for grid in grids),
+        max(grid.start_s + grid.step_s * grid.size for grid in grids),
+        max(means.grid.step_s for means in mains_means or submeter_means),
+    )
+    aggregate_w = sum(means.on(joint) for means in mains_means) if mains else np.float32("nan")
+    columns = {"aggregate": aggregate_w}
+    names = number_repeats(name for name, _ in submeters)
+    for name, means in zip(names, submeter_means, strict=True):
+        columns[name] = means.on(joint)
+    return pd.DataFrame(columns, joint.index("UTC"), copy=False).dropna(how="all")
 
 
-def stamped(seconds: np.ndarray, power_w: np.ndarray) -> pd.Series:
-    return pd.Series(power_w, utc_index(np.round(seconds * 1e6).astype(np.int64)))
+def power_series(epoch_s: np.ndarray, power_w: np.ndarray) -> pd.Series:
+    return pd.Series(power_w, utc_index(np.round(epoch_s * 1e6).astype(np.int64)))
 
 
-def _regular(home: str, channel: Channel) -> tuple[Grid, np.ndarray]:
+def _read_means(home: str, channel: Channel) -> _Means:
     source = f"Channel {channel.key} of {home}"
     try:
         readings = in_order(channel.read().to_frame("power_w"), source)
@@ -77,6 +78,6 @@ def _regular(home: str, channel: Channel) -> tuple[Grid, np.ndarray]:
     except (ValueError, OSError, LookupError) as error:
         raise WattprintError(f"{source} is empty, cut short or damaged; fetch it again.") from error
     timeline = Timeline.of(readings.index)
-    step_s = STEP_S if timeline.period_s <= 2.5 * STEP_S else round(timeline.period_s)
-    grid = timeline.grid(step_s)
-    return grid, timeline.mean(readings["power_w"].to_numpy(), grid)
+    is_fine = timeline.period_s <= 2.5 * FINEST_PERIOD_S
+    grid = timeline.grid(FINEST_PERIOD_S if is_fine else round(timeline.period_s))
+    return _Means(grid, timeline.mean(readings["power_w"].to_numpy(), grid))

@@ -9,32 +9,33 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from wattprint.io.datasets.channels import Channel, Homes, stamped
+from wattprint.io.datasets.channels import Channel, FoundHomes, power_series
 
 _DAY_FILES = "????-??-??.csv"
 _PLUG_LINE = re.compile(r"^(\d\d): *([^(\r\n]+?) *(?:\(|$)", re.MULTILINE)
 
 
-def find_homes(path: Path) -> Homes:
+def find_homes(path: Path) -> FoundHomes:
     folders = [*path.glob("??_plugs_csv"), *path.glob("??_sm_csv")]
     for house in sorted({folder.name[:2] for folder in folders}):
-        notes = path / f"{house}_doc.txt"
-        labels = dict(_PLUG_LINE.findall(notes.read_text("latin-1"))) if notes.exists() else {}
-        plugs = defaultdict(list)
-        for file in sorted((path / f"{house}_plugs_csv").rglob(_DAY_FILES)):
-            plugs[file.parent.name].append(file)
-        channels = [
-            Channel(
-                plug,
-                labels.get(plug, f"plug {plug}").lower().replace(" ", "_"),
-                False,
-                partial(_read, days),
-            )
-            for plug, days in plugs.items()
-        ]
-        if days := sorted((path / f"{house}_sm_csv").rglob(_DAY_FILES)):
-            channels.append(Channel("sm", "aggregate", True, partial(_read, days)))
+        channels = _plugs(path / f"{house}_plugs_csv", path / f"{house}_doc.txt")
+        meter_days = sorted((path / f"{house}_sm_csv").rglob(_DAY_FILES))
+        if meter_days:
+            read = partial(_read, meter_days)
+            channels.append(Channel("sm", "aggregate", is_mains=True, read=read))
         yield f"eco_{house}", channels
+
+
+def _plugs(folder: Path, notes: Path) -> list[Channel]:
+    labels = dict(_PLUG_LINE.findall(notes.read_text("latin-1"))) if notes.exists() else {}
+    days_by_plug = defaultdict(list)
+    for file in sorted(folder.rglob(_DAY_FILES)):
+        days_by_plug[file.parent.name].append(file)
+    channels = []
+    for plug, days in days_by_plug.items():
+        label = labels.get(plug, f"plug {plug}").lower().replace(" ", "_")
+        channels.append(Channel(plug, label, is_mains=False, read=partial(_read, days)))
+    return channels
 
 
 def _read(days: Sequence[Path]) -> pd.Series:
@@ -42,6 +43,6 @@ def _read(days: Sequence[Path]) -> pd.Series:
     parts = []
     for file in days:
         power_w = pd.read_csv(file, header=None, usecols=[0], dtype="float32")[0].to_numpy()
-        seconds = pd.Timestamp(file.stem, tz="UTC").timestamp() + np.arange(len(power_w))
-        parts.append(stamped(seconds, np.where(power_w == -1, np.nan, power_w)))
+        epoch_s = pd.Timestamp(file.stem, tz="UTC").timestamp() + np.arange(len(power_w))
+        parts.append(power_series(epoch_s, np.where(power_w == -1, np.nan, power_w)))
     return pd.concat(parts)

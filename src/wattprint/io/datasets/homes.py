@@ -1,40 +1,56 @@
 """Reading homes that have sub-meters: tables, and public data sets as they are published."""
 
-import re
-import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import html
+import reprlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.io.datasets import eco, labelled_folders, nilmtk
-from wattprint.io.datasets.channels import Channel, join_channels, numbered
-from wattprint.io.meters.reading import read_sources
+from wattprint.io.datasets import eco, labelled_folders, nilmtk, tables
+from wattprint.io.datasets.channels import Channel, join_channels
+from wattprint.io.datasets.naming import Naming
 from wattprint.io.tables.clock import zone_named
 from wattprint.io.tables.options import PathLike, ReadingOptions, as_paths
-from wattprint.timeseries.timeline import HELD, Timeline, resample
 
-_LAYOUTS = (labelled_folders, eco, nilmtk)
-_TABLE_SUFFIXES = (".csv", ".parquet", ".xlsx", ".gz")
-_REFIT_COLUMN = re.compile(r"Appliance\d")
+_LAYOUTS = (labelled_folders.find_homes, eco.find_homes, nilmtk.find_homes)
 
 
 class Homes(Mapping[str, pd.DataFrame]):
-    """Homes by name, each read from disk when asked for, so that only one is in memory."""
+    """Homes by name, each read from disk when asked for, so that only one is in memory.
+
+    :func:`read_homes` returns one. Use it as a read-only ``dict``.
+
+    Parameters
+    ----------
+    readers
+        For each home's name, a function that gives its table.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> wattprint.simulate_home(days=1).iloc[:600].to_csv("flat.csv")
+    >>> homes = wattprint.read_homes("flat.csv")
+    >>> {name: len(table) for name, table in homes.items()}
+    {'flat': 600}
+    """
 
     def __init__(self, readers: Mapping[str, Callable[[], pd.DataFrame]]) -> None:
         self._readers = readers
 
     @classmethod
     def without(cls, homes: Mapping[str, pd.DataFrame], left_out: str) -> "Homes":
+        """All of ``homes`` but one, none of them read yet."""
         return cls({name: partial(homes.__getitem__, name) for name in homes if name != left_out})
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         return self._readers[name]()
+
+    def __contains__(self, name: object) -> bool:
+        # Mapping's own test would read the home.
+        return name in self._readers
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._readers)
@@ -42,105 +58,127 @@ class Homes(Mapping[str, pd.DataFrame]):
     def __len__(self) -> int:
         return len(self._readers)
 
+    def __repr__(self) -> str:
+        return f"<Homes, {len(self)} in all: {reprlib.repr(list(self))}>"
+
+    def _repr_html_(self) -> str:
+        names = html.escape(", ".join(self))
+        return f"<p><b>Homes</b>, {len(self)} in all, each read when asked for: {names}</p>"
+
 
 def read_homes(
     path: PathLike | Sequence[PathLike],
     *,
     names: Mapping[str, str] | None = None,
     keep: Callable[[str], bool] | None = None,
-    **reading: Any,
-) -> Mapping[str, pd.DataFrame]:
+    tz: str | None = None,
+    unit: str | None = None,
+    column: str | None = None,
+    stamp: str | None = None,
+    date_order: str | None = None,
+    kind: str | None = None,
+    export: str | None = None,
+    generation: PathLike | None = None,
+) -> Homes:
     """Read sub-metered homes: tables of ``aggregate`` and a column an appliance, in watts.
-
-    Each path is a CSV or Parquet table, a folder of them, a UK-DALE, REDD or ECO folder, or a
-    NILMTK store. The reading options are those of :func:`wattprint.read_meter`.
 
     Parameters
     ----------
+    path
+        One or more of: a CSV or Parquet table, a folder of them, a UK-DALE, REDD or ECO folder,
+        or a NILMTK store.
     names
         New names for columns or channels, such as ``{"Appliance1": "fridge"}``. A key such as
         ``"House_1:Appliance1"`` applies to one home.
     keep
         Says by its name whether a sub-meter is wanted; others are left unread where possible.
+    tz
+        The homes' time zone, such as ``"Europe/London"``.
+    column
+        The whole-house meter's column or channel, where the file does not show which it is.
+    unit, stamp, date_order, kind, export, generation
+        As for :func:`read_meter`. They apply to tables only.
+
+    Returns
+    -------
+    Homes
+        Each home's table by its name, read when it is asked for.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> wattprint.simulate_home(days=1).iloc[:600].to_csv("flat.csv")
+    >>> homes = wattprint.read_homes(
+    ...     "flat.csv", names={"fridge": "freezer"}, keep=lambda name: name == "freezer"
+    ... )
+    >>> homes
+    <Homes, 1 in all: ['flat']>
+    >>> list(homes["flat"])
+    ['aggregate', 'freezer']
     """
-    options = ReadingOptions(**reading)
-    naming = _Naming(dict(names or {}), keep or (lambda _: True))
+    options = ReadingOptions(
+        tz=tz,
+        unit=unit,
+        column=column,
+        stamp=stamp,
+        date_order=date_order,
+        kind=kind,
+        export=export,
+        generation=generation,
+    )
+    naming = Naming(names or {}, keep)
     readers: dict[str, Callable[[], pd.DataFrame]] = {}
-
-    def add(name: str, place: Path, reader: Callable[[str], pd.DataFrame]) -> None:
-        if name in readers:
-            name = f"{place.resolve().parent.name}_{name}"
-        if name in readers:
-            raise WattprintError(f"Two homes are named {name!r}; give each once, or rename one.")
-        readers[name] = partial(reader, name)
-
     for place in as_paths(path):
-        found = [home for layout in _LAYOUTS for home in layout.find_homes(place)]
-        for name, channels in found:
-            add(name, place / name, partial(_read_channels, channels, options, naming))
-        files = sorted(place.iterdir()) if place.is_dir() else []
-        tables = [file for file in files if file.suffix.lower() in _TABLE_SUFFIXES]
-        if place.is_dir() and not found and not tables:
-            raise WattprintError(
-                f"{place} holds no home; give CSV or Parquet tables, a UK-DALE, REDD or ECO "
-                "folder, or a NILMTK store."
-            )
-        for file in [] if found else tables or [place]:
-            add(file.stem, file, partial(_read_table, file, options, naming))
+        published = [home for find_homes in _LAYOUTS for home in find_homes(place)]
+        for name, channels in published:
+            home = _unique_name(name, place / name, readers)
+            readers[home] = partial(_read_channels, home, channels, options, naming)
+        if not published:
+            for file in _tables_at(place):
+                home = _unique_name(file.stem, file, readers)
+                readers[home] = partial(tables.read_home, home, file, options, naming)
     return Homes(readers)
 
 
-class _Naming:
-    def __init__(self, names: dict[str, str], keep: Callable[[str], bool]) -> None:
-        self._names, self._keep = {key.lower(): name for key, name in names.items()}, keep
-
-    def given(self, home: str, *keys: str) -> str | None:
-        spellings = [*(f"{home}:{key}" for key in keys), *keys]
-        return next(
-            (self._names[key.lower()] for key in spellings if key.lower() in self._names), None
+def _tables_at(place: Path) -> list[Path]:
+    files = tables.find_tables(place) if place.is_dir() else [place]
+    if not files:
+        raise WattprintError(
+            f"{place} holds no home; give CSV or Parquet tables, a UK-DALE, REDD or ECO "
+            "folder, or a NILMTK store."
         )
-
-    def warn_unused(self, home: str, keys: Iterable[str]) -> None:
-        present = {spelling.lower() for key in keys for spelling in (key, f"{home}:{key}")}
-        for key in self._names.keys() - present:
-            if ":" not in key or key.startswith(f"{home.lower()}:"):
-                warnings.warn(f"{home} has no column or channel {key!r} to rename.", stacklevel=2)
-
-    def wanted(self, name: str) -> bool:
-        return name == "aggregate" or self._keep(name)
+    return files
 
 
-def _read_table(file: Path, options: ReadingOptions, naming: _Naming, home: str) -> pd.DataFrame:
-    table = read_sources([file], options, circuits=True).flows
-    table = table.drop(columns=["import_w", "export_w", "generation_w"], errors="ignore")
-    if HELD in table.attrs:  # training and scoring tell each row's length from the stamps alone
-        period_s = max(round(Timeline.of_readings(table["aggregate"]).period_s), 6)
-        table = pd.DataFrame({name: resample(table[name], period_s) for name in table})
-    given = {column: naming.given(home, column) for column in table}
-    left_out = []
-    if plugs := [column for column in table if _REFIT_COLUMN.fullmatch(column)]:
-        # REFIT flags doubtful rows in "Issues". Once some plugs are named, the rest are unwanted.
-        named = any(given[column] for column in plugs)
-        left_out = ["Issues", *(column for column in plugs if named and not given[column])]
-    naming.warn_unused(home, table.columns)
-    seen, final = Counter[str](), {}
-    for column in table.columns.difference(left_out, sort=False):
-        name = given[column] or column
-        if naming.wanted(name):
-            final[column] = numbered(name, seen)
-    return table[list(final)].rename(columns=final)
+def _unique_name(name: str, path: Path, taken: Mapping[str, object]) -> str:
+    """A second ``house_1`` is told from the first by its folder's name."""
+    if name in taken:
+        name = f"{path.resolve().parent.name}_{name}"
+    if name in taken:
+        raise WattprintError(f"Two homes are named {name!r}; give each once, or rename one.")
+    return name
 
 
 def _read_channels(
-    channels: Sequence[Channel], options: ReadingOptions, naming: _Naming, home: str
+    home: str, channels: Sequence[Channel], options: ReadingOptions, naming: Naming
 ) -> pd.DataFrame:
-    def name_of(channel: Channel) -> str | None:
-        chosen = options.column in (channel.key, channel.label)
-        if chosen or channel.is_mains:
-            return "aggregate" if chosen or not options.column else None
-        name = naming.given(home, channel.key, channel.label) or channel.label
-        return name if naming.wanted(name) else None
-
-    naming.warn_unused(home, [key for one in channels for key in (one.key, one.label)])
-    table = join_channels(home, channels, name_of)
+    naming.warn_of_unused(home, [key for one in channels for key in (one.key, one.label)])
+    mains = []
+    submeters = []
+    for channel in channels:
+        name = _name_of(home, channel, options.column, naming)
+        if name == "aggregate":
+            mains.append(channel)
+        elif name is not None and naming.is_wanted(name):
+            submeters.append((name, channel))
+    table = join_channels(home, mains, submeters)
     return table.tz_convert(zone_named(options.tz)) if options.tz else table
+
+
+def _name_of(home: str, channel: Channel, meter: str | None, naming: Naming) -> str | None:
+    """None for a mains channel when the user chose another as the ``meter``."""
+    if meter in (channel.key, channel.label):
+        return "aggregate"
+    if channel.is_mains:
+        return None if meter else "aggregate"
+    return naming.new_name(home, channel.key, channel.label) or channel.label

@@ -5,26 +5,33 @@ from pathlib import Path
 
 import pandas as pd
 
-from wattprint.io.datasets.channels import Channel, Homes, stamped
+from wattprint.io.datasets.channels import Channel, FoundHomes, power_series
 
 
-def find_homes(path: Path) -> Homes:
+def find_homes(path: Path) -> FoundHomes:
     patterns = ("labels.dat", "*/labels.dat", "low_freq/*/labels.dat")
     for labels in sorted(found for pattern in patterns for found in path.glob(pattern)):
-        house, channels = labels.parent, []
-        for line in labels.read_text(errors="replace").splitlines():
-            number, _, label = line.strip().partition(" ")
-            file = house / f"channel_{number}.dat"
-            if number.isdigit() and file.exists():
-                mains = label in ("aggregate", "mains")
-                channels.append(Channel(number, label, mains, partial(_read, file)))
-        # UK-DALE's sound-card meter, whose second column is active power.
-        if (house / "mains.dat").exists() and not any(channel.is_mains for channel in channels):
-            channels.append(Channel("mains", "mains", True, partial(_read, house / "mains.dat")))
+        house = labels.parent
+        channels = _channels(house)
         if channels:
             yield house.resolve().name, channels
 
 
+def _channels(house: Path) -> list[Channel]:
+    channels = []
+    for line in (house / "labels.dat").read_text(errors="replace").splitlines():
+        number, _, label = line.strip().partition(" ")
+        file = house / f"channel_{number}.dat"
+        if number.isdigit() and file.exists():
+            is_mains = label in ("aggregate", "mains")
+            channels.append(Channel(number, label, is_mains, partial(_read, file)))
+    # UK-DALE's sound-card meter, whose second column is active power.
+    sound_card = house / "mains.dat"
+    if sound_card.exists() and not any(channel.is_mains for channel in channels):
+        channels.append(Channel("mains", "mains", is_mains=True, read=partial(_read, sound_card)))
+    return channels
+
+
 def _read(file: Path) -> pd.Series:
     table = pd.read_csv(file, sep=" ", header=None, engine="pyarrow")
-    return stamped(table[0].to_numpy(float), table[1].to_numpy("float32"))
+    return power_series(table[0].to_numpy(float), table[1].to_numpy("float32"))

@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.io.datasets.channels import Channel, Homes, stamped
+from wattprint.io.datasets.channels import Channel, FoundHomes, power_series
 from wattprint.io.datasets.pickled_literals import read_literals
 
 
-def find_homes(path: Path) -> Homes:
+def find_homes(path: Path) -> FoundHomes:
     if path.suffix.lower() not in (".h5", ".hdf5", ".hdf"):
         return
     try:
@@ -50,14 +50,18 @@ def _channels(building: Any) -> list[Channel]:
     used = {number for number in mains if not meters[number].get("disabled")} or mains
     channels = []
     for number, table in tables.items():
-        kinds = [
-            one["type"] for one in metadata.get("appliances", []) if number in one.get("meters", [])
-        ]
-        label = "_and_".join(dict.fromkeys(kinds)).replace(" ", "_") or f"meter{number}"
-        if (column := _power_column(table)) and number not in mains - used:
+        column = _power_column(table)
+        if column and number not in mains - used:
             read = partial(_read, table.file.filename, table.name, *column)
-            channels.append(Channel(str(number), label, number in used, read))
+            channels.append(Channel(str(number), _label(metadata, number), number in used, read))
     return channels
+
+
+def _label(metadata: dict[str, Any], meter: int) -> str:
+    """The types of the appliances behind a meter, as in ``washer_dryer_and_microwave``."""
+    appliances = metadata.get("appliances", [])
+    types = [one["type"] for one in appliances if meter in one.get("meters", [])]
+    return "_and_".join(dict.fromkeys(types)).replace(" ", "_") or f"meter{meter}"
 
 
 def _power_column(table: Any) -> tuple[str, int] | None:
@@ -78,4 +82,4 @@ def _read(file: str, location: str, block: str, place: int) -> pd.Series:
         rows = store[location].fields(["index", block])[:]
         unit = re.search(r"\[(\w+)\]", bytes(store[location].attrs["index_kind"]).decode())
     per_second = pd.Timedelta(seconds=1) / pd.Timedelta(1, unit[1] if unit else "ns")
-    return stamped(rows["index"] / per_second, rows[block][:, place].astype("float32"))
+    return power_series(rows["index"] / per_second, rows[block][:, place].astype("float32"))

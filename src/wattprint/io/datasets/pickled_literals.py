@@ -12,7 +12,7 @@ def read_literals(pickled: bytes) -> Any:
     marks: list[int] = []
     memo: dict[Any, Any] = {}
     for opcode, argument, _ in pickletools.genops(pickled):
-        name, wanted = opcode.name, opcode.stack_before
+        name = opcode.name
         if name == "MARK":
             marks.append(len(stack))
         elif name.endswith("PUT") or name == "MEMOIZE":
@@ -22,13 +22,13 @@ def read_literals(pickled: bytes) -> Any:
         elif name == "STOP":
             break
         else:
-            marked = pickletools.markobject in wanted
-            first = (
-                marks.pop() - wanted.index(pickletools.markobject)
-                if marked
-                else len(stack) - len(wanted)
-            )
-            operands, stack[first:] = stack[first:], []
+            taken = opcode.stack_before
+            if pickletools.markobject in taken:
+                first = marks.pop() - taken.index(pickletools.markobject)
+            else:
+                first = len(stack) - len(taken)
+            operands = stack[first:]
+            del stack[first:]
             if opcode.stack_after:
                 stack.append(_result(name, argument, operands))
     return stack[-1]

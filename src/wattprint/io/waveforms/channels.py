@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wattprint.errors import WattprintError, option
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 from wattprint.io.waveforms.probe import MAINS_HZ, Probe
 from wattprint.io.waveforms.scales import AMPERES, LOWEST_MAINS_V
 from wattprint.io.waveforms.source import Source

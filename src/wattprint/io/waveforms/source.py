@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from wattprint.errors import WattprintError
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 
 MAX_IN_MEMORY_BYTES = 1 << 30
 _UNITS = {

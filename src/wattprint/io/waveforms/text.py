@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import is_numeric, read_numbers
 from wattprint.io.tables.table import Table, read_table
-from wattprint.io.tables.units import words
 from wattprint.io.waveforms.source import Source, check_fits_in_memory, check_one_file, unit_in
 from wattprint.io.waveforms.time_column import (
     TIME_WORDS,

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import is_numeric, read_numbers
 from wattprint.io.tables.table import Table
-from wattprint.io.tables.units import words
 
 TIME_WORDS = {"time", "timestamp", "t", "x", "second", "seconds", "sequence"}
 _PER_SECOND = {"ms": 1e3, "us": 1e6}
