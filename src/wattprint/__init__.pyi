@@ -7,10 +7,14 @@ from .classification.networks.samplers import GANSampler as GANSampler
 from .classification.networks.samplers import VAESampler as VAESampler
 from .classification.pipeline import classify as classify
 from .classification.training import train_classifier as train_classifier
-from .disaggregation.pipeline import Breakdown as Breakdown
 from .disaggregation.pipeline import disaggregate as disaggregate
-from .disaggregation.profile.learning import HomeProfile as HomeProfile
+from .disaggregation.pipeline import learn_home as learn_home
+from .disaggregation.profile.home import read_home as read_home
+from .disaggregation.profile.profile import HomeProfile as HomeProfile
+from .disaggregation.profile.settings import Home as Home
+from .disaggregation.result import Breakdown as Breakdown
 from .disaggregation.stream import Stream as Stream
+from .disaggregation.stream import Update as Update
 from .disaggregation.training.evaluation import Evaluation as Evaluation
 from .disaggregation.training.evaluation import evaluate as evaluate
 from .disaggregation.training.evaluation import leave_one_home_out as leave_one_home_out

@@ -6,31 +6,33 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import minimum_filter1d
 
-from wattprint.billing.tariffs import Tariff
-from wattprint.disaggregation.pipeline import Breakdown
+from wattprint.billing.tariffs import band_numbers, bands_of
+from wattprint.disaggregation.profile.settings import Tariff
+from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
-from wattprint.timeseries.timeline import COARSE_S, Grid
+from wattprint.timeseries.timeline import COARSE_S
 
-_WEEK_S, _DAY_S = 7 * 86_400, 86_400
+_DAY_S = 86_400
+_WEEK_S = 7 * _DAY_S
 
 
 class Costs:
     """A band may end within a long interval, so those are priced minute by minute."""
 
     def __init__(self, breakdown: Breakdown, tariff: Tariff) -> None:
-        self._breakdown, self._tariff, grid = breakdown, tariff, breakdown.grid
-        self._bands, self._parts = (
-            tariff.all_bands,
-            round(grid.step_s / 60) if tariff.bands and grid.step_s > COARSE_S else 1,
-        )
-        self._kwh_a_watt = grid.step_s / self._parts / WATT_SECONDS_PER_KWH
-        self._prices, self._numbers = np.array([band.price for band in self._bands]), None
+        grid = breakdown.grid
+        self._breakdown = breakdown
+        self._tariff = tariff
+        self._bands = bands_of(tariff)
+        self._prices = np.array([band.price for band in self._bands])
+        by_minute = tariff.bands and grid.step_s > COARSE_S
+        self._cells_a_step = round(grid.step_s / 60) if by_minute else 1
+        self._kwh_a_watt = grid.step_s / self._cells_a_step / WATT_SECONDS_PER_KWH
+        self._numbers = None
         if tariff.bands:
-            cells = Grid(grid.start_s, grid.step_s // self._parts, grid.size * self._parts)
-            index = (
-                breakdown.power.index if self._parts == 1 else cells.index(breakdown.power.index.tz)
-            )
-            self._numbers = tariff.band_numbers(index)
+            cells = grid.split(self._cells_a_step)
+            index = breakdown.power.index
+            self._numbers = band_numbers(self._bands, cells.index(index.tz) if by_minute else index)
             # The cheapest price to be had that week: summer's is no use in winter.
             paid = self._prices[self._numbers]
             self._avoidable = paid - minimum_filter1d(
@@ -59,11 +61,12 @@ class Costs:
         """What moving an appliance's runs to the cheapest band would save."""
         if self._numbers is None:
             return {}
-        runs, index = self._breakdown.runs, self._breakdown.power.index
-        runs, marks = runs[runs["appliance"] == name], np.zeros(len(index) + 1, int)
-        for edge, change in (("start", 1), ("end", -1)):
-            np.add.at(marks, index.searchsorted(runs[edge]), change)
-        running_w = self._breakdown.power[name] * (np.cumsum(marks[:-1]) > 0)
+        index = self._breakdown.power.index
+        runs = self._breakdown.runs[self._breakdown.runs["appliance"] == name]
+        edges = np.zeros(len(index) + 1, int)
+        np.add.at(edges, index.searchsorted(runs["start"]), 1)
+        np.add.at(edges, index.searchsorted(runs["end"]), -1)
+        running_w = self._breakdown.power[name] * (np.cumsum(edges[:-1]) > 0)
         return {"saving": round(float(self._kwh(running_w) @ self._avoidable), 4)}
 
     def usual_price(self) -> float:
@@ -74,21 +77,21 @@ class Costs:
 
     def bill(self) -> dict[str, float]:
         """What the supplier would charge for these days, less the unknown energy in gaps."""
-        flows, index = self._breakdown.flows, self._breakdown.power.index
+        flows = self._breakdown.flows
+        index = self._breakdown.power.index
         bought_w = self._breakdown.power["aggregate"] if flows is None else flows["import_w"]
         sold_kwh = 0 if flows is None else self.kwh_by_band(flows["export_w"]).sum()
-        first, last = (
-            stamp.tz_localize(None)
-            for stamp in (index[0], index[-1] + pd.Timedelta(seconds=self._breakdown.grid.step_s))
-        )
+        end = index[-1] + pd.Timedelta(seconds=self._breakdown.grid.step_s)
+        # On the local clock, a day that gains or loses an hour is still charged as one.
+        days = (end.tz_localize(None) - index[0].tz_localize(None)).total_seconds() / _DAY_S
         parts = {
             "energy": self.total(bought_w),
-            "standing_charge": round(
-                self._tariff.standing_charge * (last - first).total_seconds() / _DAY_S, 4
-            ),
+            "standing_charge": round(self._tariff.standing_charge * days, 4),
             "export": -round(float(sold_kwh) * self._tariff.export_price, 4) + 0.0,
         }
         return parts | {"total": round(sum(parts.values()), 4)}
 
     def _kwh(self, power_w: pd.Series) -> np.ndarray:
-        return np.repeat(np.nan_to_num(power_w.to_numpy(float)) * self._kwh_a_watt, self._parts)
+        return np.repeat(
+            np.nan_to_num(power_w.to_numpy(float)) * self._kwh_a_watt, self._cells_a_step
+        )

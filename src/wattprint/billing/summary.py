@@ -1,74 +1,78 @@
 """A breakdown's totals, as ``summary.json`` holds them."""
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wattprint.billing.costs import Costs
-from wattprint.billing.tariffs import Tariff
+from wattprint.billing.tariffs import tariff_for
 from wattprint.disaggregation.loads.description import describe
-from wattprint.disaggregation.pipeline import Breakdown
-from wattprint.errors import WattprintError
+from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 
 SUMMARY_FORMAT = 1
 _HOURS_PER_YEAR = 8766
 
 
-def tariff_for(price: float | None, stated: Tariff | None) -> Tariff | None:
-    """A flat ``price`` stands in for the home's prices, and leaves its other charges."""
-    if price is not None and not 0 <= price < math.inf:
-        raise WattprintError(
-            f"The price cannot be {price}; give --price the cost of a kWh, such as 0.30."
-        )
-    return stated if price is None else replace(stated or Tariff(), price=price, bands=())
-
-
 def summarise(
     breakdown: Breakdown, *, price: float | None = None, truth: pd.DataFrame | None = None
 ) -> dict[str, Any]:
-    """Energy, share and cost of each part, ready for JSON.
+    """Energy, share and cost of each part.
 
-    ``price`` is the cost of one kWh in any currency, in place of the home's tariff. ``truth`` is a
-    simulated home's true power on the index of ``breakdown.power``, and marks it as simulated.
+    Parameters
+    ----------
+    breakdown
+        From :func:`disaggregate`.
+    price
+        The cost of one kWh in any currency, in place of the home's tariff.
+    truth
+        A simulated home's true power, on the index of ``breakdown.power``. It marks the summary
+        as simulated.
+
+    Returns
+    -------
+    dict
+        The contents of ``summary.json``.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> breakdown = wattprint.disaggregate(wattprint.simulate_home(days=2)["aggregate"])
+    >>> summary = wattprint.summarise(breakdown, price=0.5)
+    >>> round(summary["cost"] / summary["energy_kwh"], 2)
+    0.5
     """
     tariff = tariff_for(price, breakdown.home.tariff)
-    costs, power = tariff and Costs(breakdown, tariff), breakdown.power
-    energy_kwh, step_s, index = breakdown.energy_kwh, breakdown.grid.step_s, power.index
-    measured_s, solar = int(power["aggregate"].count()) * step_s, _solar(breakdown)
+    costs = Costs(breakdown, tariff) if tariff else None
+    power = breakdown.power
+    index = power.index
+    step_s = breakdown.grid.step_s
+    energy_kwh = breakdown.energy_kwh
+    measured_s = int(power["aggregate"].count()) * step_s
+    solar = _solar(breakdown)
 
     def part(name: str) -> dict[str, Any]:
         kwh = float(energy_kwh[name])
         share = kwh / (float(energy_kwh["aggregate"]) or 1)
-        cost = (
-            {"cost": costs.total(power[name]), **costs.by_band(power[name])}
-            if costs
-            else {"cost": None}
-        )
-        return {"energy_kwh": round(kwh, 4), "share": round(share, 4), **cost}
+        totals: dict[str, Any] = {"energy_kwh": round(kwh, 4), "share": round(share, 4)}
+        if not costs:
+            return totals | {"cost": None}
+        return totals | {"cost": costs.total(power[name])} | costs.by_band(power[name])
 
-    not_found, appliances = breakdown.not_found, {}
+    not_found = breakdown.not_found
+    appliances = {}
     for appliance in breakdown.appliances:
-        if (name := appliance.name) in not_found:
-            continue
-        runs = breakdown.runs[breakdown.runs["appliance"] == name]
-        confidence = float(runs["confidence"].mean())
-        appliances[name] = part(name) | {
-            "runs": len(runs),
-            "confidence": None if math.isnan(confidence) else round(confidence, 3),
-            **(
-                describe(own, runs, measured_s / 86_400)
-                if (own := [one for one in breakdown.profile.loads if one.name == name])
-                else {}
-            ),
-            **(costs.saving(name) if costs and not appliance.continuous else {}),
-        }
+        name = appliance.name
+        if name not in not_found:
+            appliances[name] = part(name) | _use(breakdown, name, measured_s / 86_400)
+            if costs and not appliance.continuous:
+                appliances[name] |= costs.saving(name)
 
     always_on_w = float(energy_kwh["always_on"]) * WATT_SECONDS_PER_KWH / max(measured_s, 1)
-    yearly_kwh, whole = always_on_w * _HOURS_PER_YEAR / 1000, part("aggregate")
+    yearly_kwh = always_on_w * _HOURS_PER_YEAR / 1000
+    whole = part("aggregate")
     summary = {
         "wattprint_summary": SUMMARY_FORMAT,
         "source": breakdown.source,
@@ -105,30 +109,44 @@ def summarise(
     return summary
 
 
+def _use(breakdown: Breakdown, name: str, days: float) -> dict[str, Any]:
+    """How often an appliance ran and, for a load, what it is like."""
+    runs = breakdown.runs[breakdown.runs["appliance"] == name]
+    confidence = float(runs["confidence"].mean())
+    use = {
+        "runs": len(runs),
+        "confidence": None if math.isnan(confidence) else round(confidence, 3),
+    }
+    loads = [load for load in breakdown.profile.loads if load.name == name]
+    return use | describe(loads, runs, days) if loads else use
+
+
 def _solar(breakdown: Breakdown) -> dict[str, Any] | None:
     """A solar home's flows, and the hours of each month in which its use cannot be told."""
-    flows, step_s = breakdown.flows, breakdown.grid.step_s
+    flows = breakdown.flows
     if flows is None:
         return None
-    totals = flows.astype(float).sum() * step_s / WATT_SECONDS_PER_KWH
+    step_s = breakdown.grid.step_s
+    kwh = (flows.astype(float).sum() * step_s / WATT_SECONDS_PER_KWH).round(4).to_dict()
     hidden = flows["import_w"].notna() & breakdown.power["aggregate"].isna()
-    clock = flows.index[hidden].tz_localize(None)
-    hours = {}
-    if "generation_w" not in flows:
-        minutes = pd.Series(
-            60 * clock.hour + clock.minute, clock.to_numpy().astype("datetime64[M]").astype(str)
-        )
-        for month, own in minutes.groupby(level=0):
-            # On a clock far from the home's own, daylight may span midnight.
-            times = np.unique(own)
-            last = int(np.diff(times, append=times[0] + 1440).argmax())
-            ends = (times[(last + 1) % len(times)], times[last] + -(-step_s // 60))
-            hours[month] = [f"{at // 60:02}:{at % 60:02}" for at in ends]
+    hours = {} if "generation_w" in flows else _hours_by_month(flows.index[hidden], step_s)
     return {
-        **{
-            f"{name}_kwh": round(float(totals[f"{name}_w"]), 4) if f"{name}_w" in totals else None
-            for name in ("import", "export", "generation")
-        },
+        "import_kwh": kwh["import_w"],
+        "export_kwh": kwh["export_w"],
+        "generation_kwh": kwh.get("generation_w"),
         "unresolved_s": int(hidden.sum()) * step_s,
         "unresolved_hours": hours,
     }
+
+
+def _hours_by_month(index: pd.DatetimeIndex, step_s: int) -> dict[str, list[str]]:
+    clock = index.tz_localize(None)
+    months = clock.to_numpy().astype("datetime64[M]").astype(str)
+    hours = {}
+    for month, minutes in pd.Series(60 * clock.hour + clock.minute, months).groupby(level=0):
+        # On a clock far from the home's own, daylight may span midnight.
+        times = np.unique(minutes)
+        last = int(np.diff(times, append=times[0] + 1440).argmax())
+        ends = (times[(last + 1) % len(times)], times[last] + math.ceil(step_s / 60))
+        hours[month] = [f"{at // 60:02}:{at % 60:02}" for at in ends]
+    return hours

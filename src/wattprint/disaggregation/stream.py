@@ -13,14 +13,15 @@ import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.appliances import Appliance
-from wattprint.disaggregation.inputs.meter import MOST_POWER_W, Meter
+from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S, MOST_POWER_W
+from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.loads.signature import appliances_for
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
-from wattprint.disaggregation.methods.coarse import LONGEST_PERIOD_S
 from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, estimator_for
+from wattprint.disaggregation.profile.applying import apply_profile
 from wattprint.disaggregation.profile.home import HomeLike, read_home
-from wattprint.disaggregation.profile.learning import HomeProfile, corrected
-from wattprint.disaggregation.profile.parts import named_parts, with_loads
+from wattprint.disaggregation.profile.parts import add_up
+from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.errors import WattprintError
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 from wattprint.models import ModelLike, load_model
@@ -28,13 +29,34 @@ from wattprint.timeseries.pulses import LONGEST_PULSE_S
 from wattprint.timeseries.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
 
 _BLOCK_S = ALIGN_SLOTS * SLOT_S
-_RECENT_S, _GUESSED_S, _HELD_ON_S = 3 * 3600, 600, 90
-_JUMP_W, _QUICKEST_S = 200, 10
+_DAY_S = 86_400
+# A provisional answer sees this much of the past, and supposes this much of the future.
+_RECENT_S = 3 * 3600
+_SUPPOSED_S = 600
+_SUPPOSED_ON_S = 90
+# It is made afresh each slot, or sooner after a jump.
+_JUMP_W = 200
+_QUICKEST_S = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Update:
-    """``provisional`` is watts by part now. ``settled`` is any rows that have just become final."""
+    """What :meth:`Stream.push` gives.
+
+    Attributes
+    ----------
+    provisional
+        Watts by part, now.
+    settled
+        Rows that have just become final, or None.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> update = wattprint.Stream().push("2025-03-03 12:00", 240)
+    >>> update.provisional["aggregate"], update.settled
+    (240.0, None)
+    """
 
     provisional: dict[str, float]
     settled: pd.DataFrame | None
@@ -47,8 +69,10 @@ class Stream:
 
     Parameters
     ----------
+    model, home
+        As for :func:`wattprint.disaggregate`.
     profile
-        What :func:`wattprint.disaggregate` learnt of the home. Without one, no appliance is ruled
+        What :func:`wattprint.learn_home` learnt of the home. Without one, no appliance is ruled
         out and there are no unnamed loads and no always-on load.
 
     Attributes
@@ -57,6 +81,16 @@ class Stream:
         Each part's settled energy so far.
     settled_s
         The time, in seconds since 1970, up to which rows have been given.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> meter = wattprint.simulate_home(days=1)["aggregate"]
+    >>> stream = wattprint.Stream(profile=wattprint.learn_home(meter))
+    >>> for time, power_w in meter.head(50).items():
+    ...     update = stream.push(time, power_w)
+    >>> len(stream.finish())
+    10
     """
 
     def __init__(
@@ -66,14 +100,17 @@ class Stream:
         profile: HomeProfile | None = None,
         home: HomeLike = None,
     ) -> None:
-        self._estimator, self._home = estimator_for(load_model(model, job=JOB)), read_home(home)
+        self._estimator = estimator_for(load_model(model, job=JOB))
+        self._home = read_home(home)
         self.use(profile or HomeProfile(0))
         self.energy_kwh: dict[str, float] = {}
         self.settled_s: float | None = None
-        self._times_s, self._powers_w = array("d"), array("d")
+        self._times_s = array("d")
+        self._powers_w = array("d")
         self._zone: object = self._home.timezone
         self._latest_w: dict[str, float] = {}
-        self._estimated = (-math.inf, math.nan)
+        self._estimated_at_s = -math.inf
+        self._estimated_for_w = math.nan
         self._leap: tuple[float, float] | None = None
         # A reading's length is told from the few after it.
         self._reach_s = (
@@ -99,14 +136,8 @@ class Stream:
     def appliances(self) -> list[Appliance]:
         """The model's, and then the profile's loads."""
         own = self._estimator.appliances
-        return [
-            *own,
-            *(
-                one
-                for one in appliances_for(self.profile.loads)
-                if one.name not in {a.name for a in own}
-            ),
-        ]
+        names = {appliance.name for appliance in own}
+        return [*own, *(one for one in appliances_for(self.profile.loads) if one.name not in names)]
 
     def push(
         self, time: dt.datetime | np.datetime64 | str | float, power_w: float | None
@@ -121,7 +152,7 @@ class Stream:
         if self._times_s and reading[0] > self._times_s[-1] + self.delay_s:
             if not leap or not 0 < abs(reading[0] - leap[0]) <= self.delay_s:
                 self._leap = reading
-                return Update(self._unknown(), None)
+                return Update(self._fitted_to(math.nan), None)
             self.remember(*leap)
         if self.settled_s is None or reading[0] >= self.settled_s:
             self.remember(*reading)
@@ -153,129 +184,132 @@ class Stream:
 
     def finish(self) -> pd.DataFrame | None:
         """Settle all that is left, as the end of a recording does."""
-        return (
-            self._settle(self._meter(0).timeline.end_s + self.profile.step_s - 1e-3, 0)
-            if len(self._times_s) > 1
-            else None
-        )
+        if len(self._times_s) < 2:
+            return None
+        return self._settle(self._meter().timeline.end_s + self.profile.step_s - 1e-3, 0)
 
-    def _meter(self, first: int, more: tuple[np.ndarray, np.ndarray] | None = None) -> Meter:
-        times_s, powers_w = np.array(self._times_s[first:]), np.array(self._powers_w[first:])
-        if more:
-            times_s, powers_w = np.r_[times_s, more[0]], np.r_[powers_w, more[1]]
+    def _meter(self) -> Meter:
+        return self._as_meter(np.array(self._times_s), np.array(self._powers_w))
+
+    def _as_meter(self, times_s: np.ndarray, power_w: np.ndarray) -> Meter:
         timeline = Timeline.of(utc_index(np.rint(times_s * 1e6).astype(np.int64)))
-        # With few readings left in view, a run of silences would pass for a slow beat.
-        silent = timeline.duration_s > 1.1 * LONGEST_PERIOD_S
-        timeline.duration_s[silent] = timeline.spacing_s[silent] = self.profile.step_s
-        return Meter(timeline, powers_w)
+        # With few readings left in view, a run of gaps would pass for a long period.
+        gaps = timeline.duration_s > 1.1 * LONGEST_PERIOD_S
+        timeline.duration_s[gaps] = self.profile.step_s
+        timeline.spacing_s[gaps] = self.profile.step_s
+        if self.profile.daylight:
+            power_w = np.where(self.profile.daylight.covers(timeline), np.nan, power_w)
+        return Meter(timeline, power_w)
 
     def _columns(self, meter: Meter, grid: Grid) -> dict[str, np.ndarray]:
-        parts = with_loads(named_parts([self._estimator], meter, self.profile, grid), self.profile)
-        return parts.columns(self.profile.always_on_w)
+        parts = apply_profile([self._estimator], meter, self.profile, grid)
+        return add_up(parts.meter_w, parts.names, parts.power_w, self.profile.always_on_w)
 
     def _settle(self, until_s: float, least_s: float) -> pd.DataFrame | None:
-        step_s, times_s = self.profile.step_s, self._times_s
-        if len(times_s) < 2:
+        """The rows up to ``until_s``, once they span ``least_s``."""
+        step_s = self.profile.step_s
+        if len(self._times_s) < 2:
             return None
-        # After a long silence, rows begin again shortly before the next reading.
-        from_s = times_s[0] if self.settled_s is None else self.settled_s
+        from_s = self._times_s[0] if self.settled_s is None else self.settled_s
         if until_s - from_s < max(least_s, step_s):
             return None
-        pieces, last_s = [], until_s // step_s * step_s
-        while from_s < last_s and (first := bisect_left(times_s, from_s - LONGEST_HOLD_S[1])) < len(
-            times_s
-        ):
-            from_s = (
-                max(from_s, times_s[first]) // step_s * step_s
-                if self.settled_s is None or times_s[first] > from_s + self._reach_s
-                else -(-from_s // step_s) * step_s
-            )
-            to_s = min(last_s, from_s + 86_400 // step_s * step_s)
-            if to_s > from_s:
-                pieces.append(self._rows(from_s, to_s))
-            self.settled_s = from_s = to_s
+        last_s = until_s // step_s * step_s
+        tables = [self._rows(*span_s) for span_s in self._spans(from_s, last_s)]
         self.settled_s = last_s
-        forgotten = max(bisect_left(times_s, last_s - self._reach_s) - 1, 0)
-        del times_s[:forgotten], self._powers_w[:forgotten]
-        if not pieces:
+        forgotten = max(bisect_left(self._times_s, last_s - self._reach_s) - 1, 0)
+        del self._times_s[:forgotten]
+        del self._powers_w[:forgotten]
+        if not tables:
             return None
-        rows = pd.concat(pieces)
+        rows = pd.concat(tables)
         for name, power_w in rows.items():
-            self.energy_kwh[name] = (
-                self.energy_kwh.get(name, 0)
-                + float(np.nansum(power_w.to_numpy(float))) * step_s / WATT_SECONDS_PER_KWH
-            )
+            added_kwh = float(np.nansum(power_w.to_numpy(float))) * step_s / WATT_SECONDS_PER_KWH
+            self.energy_kwh[name] = self.energy_kwh.get(name, 0) + added_kwh
         return rows
+
+    def _spans(self, from_s: float, last_s: float) -> list[tuple[float, float]]:
+        """Spans of whole steps, a day long at most, that skip the long gaps."""
+        step_s = self.profile.step_s
+        spans = []
+        begun = self.settled_s is not None
+        while from_s < last_s:
+            first = bisect_left(self._times_s, from_s - LONGEST_HOLD_S[1])
+            if first == len(self._times_s):
+                break
+            if begun and self._times_s[first] <= from_s + self._reach_s:
+                from_s = math.ceil(from_s / step_s) * step_s
+            else:
+                from_s = max(from_s, self._times_s[first]) // step_s * step_s
+            to_s = min(last_s, from_s + _DAY_S // step_s * step_s)
+            if to_s > from_s:
+                spans.append((from_s, to_s))
+            from_s = to_s
+            begun = True
+        return spans
 
     def _rows(self, from_s: float, to_s: float) -> pd.DataFrame:
         step_s = self.profile.step_s
         grid = Grid.covering(from_s - self._reach_s, to_s + self._reach_s, step_s)
-        own = slice(*(round((at_s - grid.start_s) / step_s) for at_s in (from_s, to_s)))
-        columns = {
-            name: power_w[own] for name, power_w in self._columns(self._meter(0), grid).items()
-        }
-        return pd.DataFrame(columns, grid.part(own.start, own.stop).index(self._zone or "UTC"))
+        start = round((from_s - grid.start_s) / step_s)
+        stop = round((to_s - grid.start_s) / step_s)
+        columns = self._columns(self._meter(), grid)
+        return pd.DataFrame(
+            {name: power_w[start:stop] for name, power_w in columns.items()},
+            grid.part(start, stop).index(self._zone or "UTC"),
+        )
 
-    def _unknown(self) -> dict[str, float]:
-        names = (one.name for one in self.appliances)
-        return dict.fromkeys(["aggregate", *names, "always_on", "unexplained"], math.nan)
+    def _fitted_to(self, meter_w: float) -> dict[str, float]:
+        """The latest estimate, made to add up to one reading. NaN gives NaN for every part."""
+        names = [appliance.name for appliance in self.appliances]
+        power_w = np.array([self._latest_w.get(name, 0.0) for name in names]).reshape(-1, 1)
+        columns = add_up(np.array([meter_w]), names, power_w, self.profile.always_on_w)
+        return {name: float(column[0]) for name, column in columns.items()}
 
     def _provisional(self) -> dict[str, float]:
-        """The last estimate fitted to the newest reading, made afresh each slot or at a jump."""
-        names = [one.name for one in self.appliances]
-        now_s, now_w = (self._times_s[-1], self._powers_w[-1]) if self._times_s else (0, math.nan)
-        if math.isnan(now_w):
-            return self._unknown()
-        if (
-            len(self._times_s) > 5
-            and min(b - a for a, b in pairwise(self._times_s[-6:])) > COARSE_S
-        ):
+        if not self._times_s or math.isnan(self._powers_w[-1]) or self._in_daylight():
+            return self._fitted_to(math.nan)
+        now_s = self._times_s[-1]
+        now_w = self._powers_w[-1]
+        waits_s = [later - earlier for earlier, later in pairwise(self._times_s[-6:])]
+        if len(waits_s) == 5 and min(waits_s) > COARSE_S:
             warnings.warn(
                 "The readings are over 2 minutes apart, too coarse to name appliances live; "
                 "have the meter report more often.",
                 stacklevel=3,
             )
-            return self._unknown() | {"aggregate": now_w}
-        waited_s = now_s - self._estimated[0]
-        if waited_s >= SLOT_S or (
-            waited_s >= _QUICKEST_S and abs(now_w - self._estimated[1]) > _JUMP_W
-        ):
-            self._latest_w, self._estimated = self._guess(now_s, now_w), (now_s, now_w)
-        parts_w = [self._latest_w.get(name, 0.0) for name in names]
-        share = min(1, now_w / max(sum(parts_w), 1e-6))
-        rest_w = max(now_w - share * sum(parts_w), 0)
-        steady_w = min(rest_w, self.profile.always_on_w)
-        named = {name: share * part_w for name, part_w in zip(names, parts_w, strict=True)}
-        return {
-            "aggregate": now_w,
-            **named,
-            "always_on": steady_w,
-            "unexplained": rest_w - steady_w,
-        }
+            return self._fitted_to(math.nan) | {"aggregate": now_w}
+        waited_s = now_s - self._estimated_at_s
+        jumped = abs(now_w - self._estimated_for_w) > _JUMP_W
+        if waited_s >= SLOT_S or (jumped and waited_s >= _QUICKEST_S):
+            self._latest_w = self._guess(now_s, now_w)
+            self._estimated_at_s = now_s
+            self._estimated_for_w = now_w
+        return self._fitted_to(now_w)
+
+    def _in_daylight(self) -> bool:
+        if not self.profile.daylight:
+            return False
+        now = Timeline.of_grid(Grid(int(self._times_s[-1]), 1, 1))
+        return bool(self.profile.daylight.covers(now)[0])
 
     def _guess(self, now_s: float, now_w: float) -> dict[str, float]:
         """The network and the pulses judge a run by its end too, so an early one is supposed."""
         first = bisect_left(self._times_s, now_s - _RECENT_S)
-        if len(self._times_s) - first < 2:
-            return {}
+        recent_s = np.array(self._times_s[first:])
         recent_w = np.array(self._powers_w[first:])
-        pace_s, step_s = (
-            float(np.clip(np.median(np.diff(self._times_s[-10:])), 1, 120)),
-            self.profile.step_s,
-        )
-        ahead_s = np.arange(pace_s, _GUESSED_S, pace_s)
+        if len(recent_s) < 2:
+            return {}
+        step_s = self.profile.step_s
+        period_s = float(np.clip(np.median(np.diff(self._times_s[-10:])), 1, 120))
+        ahead_s = np.arange(period_s, _SUPPOSED_S, period_s)
         # What was there before the latest large rise will be there again.
         lower = np.flatnonzero(recent_w < now_w - 2.5 * _JUMP_W)
-        after_w = (
-            np.nanmin(recent_w[max(lower[-1] - 2, 0) : lower[-1] + 1]) if len(lower) else now_w
-        )
-        meter = self._meter(
-            first,
-            (now_s + ahead_s, np.where(ahead_s <= max(_HELD_ON_S, 2 * step_s), now_w, after_w)),
-        )
-        grid = Grid.covering(self._times_s[first], now_s + _GUESSED_S, step_s)
-        ahead = int((now_s - grid.start_s) // step_s) + 1
-        return {
-            name: float(np.nan_to_num(power_w[ahead]))
-            for name, power_w in self._columns(meter, grid).items()
-        }
+        after_w = now_w
+        if len(lower):
+            after_w = np.nanmin(recent_w[max(lower[-1] - 2, 0) : lower[-1] + 1])
+        ahead_w = np.where(ahead_s <= max(_SUPPOSED_ON_S, 2 * step_s), now_w, after_w)
+        meter = self._as_meter(np.r_[recent_s, now_s + ahead_s], np.r_[recent_w, ahead_w])
+        grid = Grid.covering(recent_s[0], now_s + _SUPPOSED_S, step_s)
+        next_step = int((now_s - grid.start_s) // step_s) + 1
+        columns = self._columns(meter, grid)
+        return {name: float(np.nan_to_num(power_w[next_step])) for name, power_w in columns.items()}

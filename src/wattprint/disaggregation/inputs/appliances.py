@@ -30,7 +30,8 @@ class Appliance:
         spans = true_spans(power_w >= self.on_w)
         if len(spans) > 1:
             gaps = np.flatnonzero(np.isnan(power_w))
-            stop, restart = spans[:-1, 1], spans[1:, 0]
+            stop = spans[:-1, 1]
+            restart = spans[1:, 0]
             apart = (restart - stop) * step_s >= self.shortest_pause_s
             apart |= np.searchsorted(gaps, stop) != np.searchsorted(gaps, restart)
             spans = np.column_stack([spans[np.r_[True, apart], 0], spans[np.r_[apart, True], 1]])

@@ -1,22 +1,20 @@
 """A user's readings, checked and made fit for a model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S, Slots
-from wattprint.disaggregation.inputs import solar
-from wattprint.disaggregation.methods.coarse import LONGEST_PERIOD_S
-from wattprint.errors import WattprintError
+from wattprint.disaggregation.inputs import checks
+from wattprint.disaggregation.inputs.checks import MOST_POWER_W
+from wattprint.disaggregation.inputs.solar import Daylight, learn_daylight
+from wattprint.errors import WattprintError, option
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
-SHORTEST_RECORDING_S = 2 * 3600
-MOST_POWER_W = 100_000
 FLOWS = ("import_w", "export_w", "generation_w")
-_MOST_INVALID_SHARE = 0.005
 
 
 @dataclass(frozen=True)
@@ -32,57 +30,58 @@ class Meter:
     source: str = "The meter"
     assumptions: list[str] = field(default_factory=list)
     flows: dict[str, np.ndarray] = field(default_factory=dict)
-    daylight: np.ndarray | None = None
+    daylight: Daylight | None = None
 
     @classmethod
-    def of(cls, readings: pd.Series | pd.DataFrame) -> "Meter":
-        """Check a series of watts, refusing what no model could give a true answer for."""
-        table = readings.to_frame("aggregate") if isinstance(readings, pd.Series) else readings
-        if not (
-            isinstance(table, pd.DataFrame)
-            and "aggregate" in table
-            and isinstance(table.index, pd.DatetimeIndex)
-        ):
-            raise WattprintError(
-                "The meter must be a Series of watts with a DatetimeIndex; see read_meter."
-            )
-        attrs, table = (
-            readings.attrs,
-            table[[name for name in ("aggregate", *FLOWS) if name in table]],
-        )
-        source, assumptions = attrs.get("source", "The meter"), list(attrs.get("assumptions", []))
-        table = in_order(table[table.index.notna()] if table.index.hasnans else table, source)
-        table.attrs = attrs
-        timeline = Timeline.of_readings(table["aggregate"])
+    def of(cls, readings: pd.Series | pd.DataFrame, daylight: Daylight | None = None) -> "Meter":
+        """Check a series of watts. ``daylight`` is a profile's, if the home is known already."""
+        source = getattr(readings, "attrs", {}).get("source", "The meter")
+        table = _as_table(readings, source)
         flows = {name: column.to_numpy(float, na_value=np.nan) for name, column in table.items()}
-        power_w, daylight = flows.pop("aggregate"), None
-        _refuse_wrong_size(timeline, power_w, source)
+        meter = cls(
+            timeline=Timeline.of_readings(table["aggregate"]),
+            power_w=flows.pop("aggregate"),
+            zone=table.index.tz or "UTC",
+            source=source,
+            assumptions=list(readings.attrs.get("assumptions", [])),
+            flows=flows,
+        )
+        checks.check_extent(meter.timeline, meter.power_w, source)
+        meter = meter._without_daylight(daylight)._without_invalid()
+        if meter.daylight:
+            checks.check_darkness(meter.timeline, meter.power_w, source)
+        checks.check_levels(meter.power_w, source)
+        if not meter.daylight:
+            checks.check_not_generation(meter.timeline, meter.power_w, source)
+        return meter
 
-        if (
-            np.nanmin(power_w) < 0
-            or ("export_w" in flows and "generation_w" not in flows)
-            or attrs.get("solar") == "net"
-        ):
-            net_w = np.where(np.abs(power_w) > MOST_POWER_W, np.nan, power_w)
-            split = {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)} | flows
-            if "generation_w" not in flows and solar.exports_power(timeline, split["export_w"]):
-                flows, daylight = split, solar.daylight(timeline, split["export_w"], source)
-                power_w = np.where(daylight, np.nan, power_w)
-                assumptions.append(
-                    "The meter shows solar export, so by day it does not show the home's "
-                    "use. Those "
-                    "hours are left out; --generation with the panels' output brings them in."
-                )
-        invalid = (power_w < 0) | (power_w > MOST_POWER_W)
-        if invalid.any():
-            _refuse_many_invalid(power_w, invalid, source)
-            power_w = np.where(invalid, np.nan, power_w)
-            assumptions.append(
-                f"{invalid.sum():,} readings below zero or above {MOST_POWER_W // 1000} kW "
-                "were left out."
-            )
-        _refuse_unusable(timeline, power_w, source, daylight)
-        return cls(timeline, power_w, table.index.tz or "UTC", source, assumptions, flows, daylight)
+    def _without_daylight(self, daylight: Daylight | None) -> "Meter":
+        if "generation_w" in self.flows:
+            return self
+        if not (daylight or "export_w" in self.flows or np.nanmin(self.power_w) < 0):
+            return self
+        net_w = np.where(np.abs(self.power_w) > MOST_POWER_W, np.nan, self.power_w)
+        flows = {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)} | self.flows
+        daylight = daylight or learn_daylight(self.timeline, flows["export_w"], self.source)
+        if not daylight:
+            return self
+        hidden = daylight.covers(self.timeline) | (flows["export_w"] > 0)
+        note = (
+            "The meter shows solar export, so by day it does not show the home's use. Those hours "
+            f"are left out; {option('generation')} with the panels' output brings them in."
+        )
+        return replace(self._with_gaps(hidden, note), flows=flows, daylight=daylight)
+
+    def _without_invalid(self) -> "Meter":
+        invalid = checks.find_invalid(self.power_w, self.source)
+        if not invalid.any():
+            return self
+        limits = f"below zero or above {MOST_POWER_W // 1000} kW"
+        return self._with_gaps(invalid, f"{invalid.sum():,} readings {limits} were left out.")
+
+    def _with_gaps(self, gaps: np.ndarray, note: str) -> "Meter":
+        power_w = np.where(gaps, np.nan, self.power_w)
+        return replace(self, power_w=power_w, assumptions=[*self.assumptions, note])
 
     @property
     def output_step_s(self) -> int:
@@ -95,13 +94,12 @@ class Meter:
     @cached_property
     def output_grid(self) -> Grid:
         """Hourly readings keep their own edges, which in some zones are at half past in UTC."""
-        step_s, timeline = self.output_step_s, self.timeline
-        lead_s = (
-            900 * int(np.median(timeline.start_s[:1000] % step_s // 900))
-            if step_s in (1800, 3600)
-            else 0
-        )
-        grid = Grid.covering(timeline.start_s[0] - lead_s, timeline.end_s - lead_s, step_s)
+        step_s = self.output_step_s
+        start_s = self.timeline.start_s
+        lead_s = 0
+        if step_s in (1800, 3600):
+            lead_s = 900 * int(np.median(start_s[:1000] % step_s // 900))
+        grid = Grid.covering(start_s[0] - lead_s, self.timeline.end_s - lead_s, step_s)
         return Grid(grid.start_s + lead_s, step_s, grid.size)
 
     def seconds_within(self, periods_s: tuple[float, float]) -> float:
@@ -119,60 +117,20 @@ class Meter:
         return slots
 
 
-def _refuse_many_invalid(power_w: np.ndarray, invalid: np.ndarray, source: str) -> None:
-    if invalid.mean() <= _MOST_INVALID_SHARE:
-        return
-    if (power_w[invalid] > 0).mean() > 0.5:
-        raise WattprintError(
-            f"{source} is above {MOST_POWER_W // 1000} kW in {invalid.mean():.0%} of its readings, "
-            "too much for a home; check --unit and --column."
-        )
-    raise WattprintError(
-        f"{source} is negative in {invalid.mean():.1%} of its readings, "
-        "as with a reversed clamp or "
-        "a logger's marker for no reading; mend those."
-    )
-
-
-def _refuse_wrong_size(timeline: Timeline, power_w: np.ndarray, source: str) -> None:
-    period_s = float(np.median(np.diff(timeline.start_s[:100_000])))
-    if not timeline.changes and period_s > LONGEST_PERIOD_S:
-        raise WattprintError(
-            f"{source} has a reading every {period_s / 3600:.3g} hours, too coarse to tell "
-            "appliances apart; export one at least every hour."
-        )
-    measured_s = timeline.duration_s.sum(where=~np.isnan(power_w), dtype=float)
-    if measured_s < SHORTEST_RECORDING_S:
-        raise WattprintError(
-            f"{source} holds {measured_s / 60:.0f} minutes of readings; give at least "
-            f"{SHORTEST_RECORDING_S // 3600} hours, and a week or more for a good answer."
-        )
-
-
-def _refuse_unusable(
-    timeline: Timeline, power_w: np.ndarray, source: str, daylight: np.ndarray | None
-) -> None:
-    if (
-        daylight is not None
-        and timeline.duration_s.sum(where=~np.isnan(power_w), dtype=float) < SHORTEST_RECORDING_S
+def _as_table(readings: pd.Series | pd.DataFrame, source: str) -> pd.DataFrame:
+    """The columns that matter, in time order."""
+    table = readings.to_frame("aggregate") if isinstance(readings, pd.Series) else readings
+    if not (
+        isinstance(table, pd.DataFrame)
+        and "aggregate" in table
+        and isinstance(table.index, pd.DatetimeIndex)
     ):
         raise WattprintError(
-            f"{source} is net of solar power and has under two hours of darkness; give the panels' "
-            "output with --generation."
+            "The meter must be a Series of watts with a DatetimeIndex; see read_meter."
         )
-    lowest_w, highest_w = np.nanmin(power_w), np.nanmax(power_w)
-    if lowest_w == highest_w:
-        raise WattprintError(
-            f"Every reading in {source} is {highest_w:g} W; check the meter, "
-            "or pick another column with --column."
-        )
-    if highest_w < 25:
-        raise WattprintError(
-            f"{source} never exceeds {highest_w:.3g} W, too little for a home; if it is in "
-            "kilowatts, give --unit kW, or kWh for energy."
-        )
-    if daylight is None and solar.looks_like_generation(timeline, power_w):
-        raise WattprintError(
-            f"{source} is zero every night and peaks by day, like solar generation or export; give "
-            "the home's own meter, with this file as --generation."
-        )
+    table = table[[name for name in ("aggregate", *FLOWS) if name in table]]
+    if table.index.hasnans:
+        table = table[table.index.notna()]
+    table = in_order(table, source)
+    table.attrs = readings.attrs
+    return table

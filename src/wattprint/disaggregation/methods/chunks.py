@@ -47,10 +47,8 @@ def run_chunks(
     margin = -(-estimator.reach_slots // ALIGN_SLOTS) * ALIGN_SLOTS
 
     def run(grid: Grid) -> Chunk:
-        slots, core = (
-            meter.slots(grid.part(-margin, grid.size + margin), estimator.periods_s),
-            slice(margin, margin + grid.size),
-        )
+        slots = meter.slots(grid.part(-margin, grid.size + margin), estimator.periods_s)
+        core = slice(margin, margin + grid.size)
         meter_w = slots.mean_w[core]
         measured = ~np.isnan(meter_w)
         if not measured.any():
@@ -60,7 +58,8 @@ def run_chunks(
         return Chunk(grid, meter_w, Estimate(*parts))
 
     # Arrow's count heeds OMP_NUM_THREADS, which keeps each of a cluster's workers to its own core.
-    if (threads := min(pa.cpu_count(), _MOST_THREADS, len(grids))) <= 1:
+    threads = min(pa.cpu_count(), _MOST_THREADS, len(grids))
+    if threads <= 1:
         yield from map(run, grids)
         return
     with ThreadPoolExecutor(threads) as pool:

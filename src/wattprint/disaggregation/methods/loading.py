@@ -1,6 +1,7 @@
 """Making a disaggregation model ready to run."""
 
-from wattprint.disaggregation.inputs.meter import SHORTEST_RECORDING_S, Meter
+from wattprint.disaggregation.inputs.checks import SHORTEST_RECORDING_S
+from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import Estimator
 from wattprint.disaggregation.methods.coarse import CoarseEstimator
 from wattprint.disaggregation.methods.table import load_part, method_named
@@ -15,10 +16,13 @@ _ENOUGH_DETAIL_S = 2 * 86_400
 
 def estimators_for(model: Model, meter: Meter) -> list[Estimator]:
     """Those for the periods that the meter has, first the one to learn the home with."""
-    fine, coarse = estimator_for(model), CoarseEstimator(model, meter.output_step_s)
-    if not (coarse_s := meter.seconds_within(coarse.periods_s)):
+    fine = estimator_for(model)
+    coarse = CoarseEstimator(model, meter.output_step_s)
+    coarse_s = meter.seconds_within(coarse.periods_s)
+    if not coarse_s:
         return [fine]
-    if not (fine_s := meter.seconds_within(fine.periods_s)):
+    fine_s = meter.seconds_within(fine.periods_s)
+    if not fine_s:
         return [coarse]
     # A few short waits between coarse readings, or long ones between fine readings, are jitter.
     if min(fine_s, coarse_s) < min(0.02 * (fine_s + coarse_s), SHORTEST_RECORDING_S):
