@@ -210,7 +210,7 @@ def test_coarse_generation_leaves_the_always_on_load_alone(home, breakdown):
 
 
 def test_a_homes_zone_is_not_laid_over_stamps_that_had_none(home):
-    with pytest.raises(wattprint.WattprintError, match="tz='Europe/Paris'"):
+    with pytest.raises(wattprint.WattprintError, match='tz="Europe/Paris"'):
         disaggregate(
             home["aggregate"].tz_localize(None), home=parse_home('timezone = "Europe/Paris"', "")
         )

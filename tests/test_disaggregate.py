@@ -115,7 +115,7 @@ def test_cost_is_energy_times_price(breakdown):
         (lambda meter: meter * 0, "is 0 W"),
         (lambda meter: meter * np.nan, "0 minutes"),
         (lambda meter: resample(meter, 7200), "every 2 hours"),
-        (lambda meter: meter / 1000, "--unit kW"),
+        (lambda meter: meter / 1000, 'unit="kW"'),
         (lambda meter: meter * 1000, "too much for a home"),
         (lambda meter: meter - 300, "solar"),
         (lambda meter: meter.reset_index(drop=True), "DatetimeIndex"),

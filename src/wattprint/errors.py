@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 # Not a context variable, since the command's worker threads must speak as it does.
-_flags: Mapping[str, str] | None = None
+_flags: list[Mapping[str, str] | None] = [None]
 
 
 class WattprintError(ValueError):
@@ -15,27 +15,26 @@ class WattprintError(ValueError):
 
 def option(name: str, value: object = None) -> str:
     """A parameter as the user would type it: ``unit="kW"`` in Python, ``--unit kW`` in a shell."""
-    if _flags is None:
+    flags = current_flags()
+    if flags is None:
         return f"`{name}`" if value is None else f"{name}={json.dumps(value, ensure_ascii=False)}"
-    flag = _flags.get(name, "--" + name.replace("_", "-"))
+    flag = flags.get(name, "--" + name.replace("_", "-"))
     return flag if value is None else f"{flag} {value}"
 
 
 @contextmanager
 def naming_flags(flags: Mapping[str, str] | None) -> Iterator[None]:
     """Make :func:`option` give flags. ``flags`` holds those not spelt as their parameters are."""
-    global _flags
-    before = _flags
-    _flags = flags
+    _flags.append(flags)
     try:
         yield
     finally:
-        _flags = before
+        _flags.remove(flags)
 
 
 def current_flags() -> Mapping[str, str] | None:
     """What another process must give :func:`naming_flags` to speak as this one does."""
-    return _flags
+    return _flags[-1]
 
 
 def check_positive(**values: float | None) -> None:

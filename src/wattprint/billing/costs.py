@@ -92,6 +92,5 @@ class Costs:
         return parts | {"total": round(sum(parts.values()), 4)}
 
     def _kwh(self, power_w: pd.Series) -> np.ndarray:
-        return np.repeat(
-            np.nan_to_num(power_w.to_numpy(float)) * self._kwh_a_watt, self._cells_a_step
-        )
+        kwh = np.nan_to_num(power_w.to_numpy(float)) * self._kwh_a_watt
+        return np.repeat(kwh, self._cells_a_step)

@@ -20,6 +20,7 @@ def demo(
     waveforms: Annotated[
         bool, Option("--waveforms", help="Name the loads in simulated voltage and current instead.")
     ] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Disaggregate a simulated home and compare with its truth."""
     from wattprint.timeseries.timeline import resample
@@ -31,7 +32,9 @@ def demo(
     meter.attrs["source"] = "A simulated home"
     breakdown = wattprint.disaggregate(meter)
     truth = home.apply(resample, period_s=breakdown.grid.step_s)
-    summary = wattprint.write_results(breakdown, out, price=price, currency=currency, truth=truth)
+    summary = wattprint.write_results(
+        breakdown, out, price=price, currency=currency, truth=truth, overwrite=overwrite
+    )
     return show_summary(summary, out)
 
 

@@ -18,20 +18,23 @@ def disaggregate(
     home: options.HomeFile = None,
     price: options.Price = None,
     currency: options.Currency = "",
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
 ) -> None:
     """Split a meter's power into appliances."""
-    from wattprint.billing.summary import tariff_for
-    from wattprint.disaggregation.profile.home import read_home
+    from wattprint.billing.tariffs import tariff_for
     from wattprint.reports.folder import check_folder
     from wattprint.reports.results import RESULT_FILES
 
-    stated = read_home(home)
+    stated = wattprint.read_home(home)
     tariff_for(price, stated.tariff)
-    check_folder(out, RESULT_FILES)
+    check_folder(out, RESULT_FILES, overwrite=overwrite)
     loaded = model if method else wattprint.load_model(model)
     flows = wattprint.read_flows(files, **meter | {"tz": meter["tz"] or stated.timezone})
     breakdown = wattprint.disaggregate(flows, model=loaded, method=method, home=stated)
     del flows  # a long recording's readings outweigh everything that is still to be made
-    show_summary(wattprint.write_results(breakdown, out, price=price, currency=currency), out)
+    summary = wattprint.write_results(
+        breakdown, out, price=price, currency=currency, overwrite=overwrite
+    )
+    show_summary(summary, out)

@@ -40,7 +40,7 @@ def show_counts(counts: Mapping[str, int]) -> None:
 
 
 def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
-    from wattprint.reports.page import figure, title_of
+    from wattprint.reports.page import figure
 
     show_notes(summary["assumptions"])
     total = {"energy_kwh": summary["energy_kwh"], "share": 1, "cost": summary["cost"]}
@@ -50,35 +50,11 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
         *((name, summary[name]) for name in ("always_on", "unexplained")),
         ("aggregate", total),
     ]
-    true_kwh, rows = summary.get("true_kwh", {}), []
-    for name, part in parts:
-        row = {"": "Total" if name == "aggregate" else title_of(name)}
-        if part and re.fullmatch(r"load_\d+", name) and "guess" in part:
-            row[""] += (
-                f" ({part['power_w'] / 1000:.1f} "
-                f"kW{', ' + part['guess'] + '?' if part['guess'] else ''})"
-            )
-        row["kWh"] = (
-            figure(part["energy_kwh"])
-            if part
-            else "not found"
-            if name in summary["not_found"]
-            else "not resolvable"
-        )
-        if true_kwh:
-            row["True kWh"] = figure(true_kwh[name]) if name in true_kwh else ""
-        row["Share"] = f"{part['share']:.0%}" if part else ""
-        if summary["cost"] is not None:
-            row["Cost"] = f"{summary['currency']}{part['cost']:,.2f}" if part else ""
-        if summary["bands"]:
-            row["Could save"] = (
-                f"{summary['currency']}{part['saving']:,.2f}" if part and "saving" in part else ""
-            )
-        row["Runs"] = str(part.get("runs", "")) if part else ""
-        rows.append(row)
+    rows = [_summary_row(name, part, summary) for name, part in parts]
     say(f"{summary['source']}: {summary['measured_s'] / 86_400:.1f} days measured")
     show_table(list(rows[0]), (list(row.values()) for row in rows))
-    if solar := summary["solar"]:
+    solar = summary["solar"]
+    if solar:
         say(
             f"From the grid: {figure(solar['import_kwh'])} kWh. Sent to it: "
             f"{figure(solar['export_kwh'])} kWh."
@@ -88,6 +64,34 @@ def show_summary(summary: Mapping[str, Any], folder: Path) -> None:
     if summary["bill"] and summary["bill"]["total"] != summary["cost"]:
         say(f"Bill: {summary['currency']}{summary['bill']['total']:,.2f}")
     say(f"Always on: {summary['always_on']['power_w']:.0f} W. Report: {folder / 'report.html'}")
+
+
+def _summary_row(
+    name: str, part: Mapping[str, Any] | None, summary: Mapping[str, Any]
+) -> dict[str, str]:
+    from wattprint.reports.page import figure, title_of
+
+    def money(key: str) -> str:
+        return f"{summary['currency']}{part[key]:,.2f}" if part and key in part else ""
+
+    row = {"": "Total" if name == "aggregate" else title_of(name)}
+    if part and re.fullmatch(r"load_\d+", name) and "guess" in part:
+        guess = f", {part['guess']}?" if part["guess"] else ""
+        row[""] += f" ({part['power_w'] / 1000:.1f} kW{guess})"
+    if part:
+        row["kWh"] = figure(part["energy_kwh"])
+    else:
+        row["kWh"] = "not found" if name in summary["not_found"] else "not resolvable"
+    true_kwh = summary.get("true_kwh")
+    if true_kwh:
+        row["True kWh"] = figure(true_kwh[name]) if name in true_kwh else ""
+    row["Share"] = f"{part['share']:.0%}" if part else ""
+    if summary["cost"] is not None:
+        row["Cost"] = money("cost")
+    if summary["bands"]:
+        row["Could save"] = money("saving")
+    row["Runs"] = str(part.get("runs", "")) if part else ""
+    return row
 
 
 def _printable(text: str) -> str:

@@ -19,8 +19,8 @@ from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.result import Breakdown, list_runs
 from wattprint.errors import WattprintError, option
-from wattprint.io.tables.clock import NO_ZONE
-from wattprint.models import Model, ModelLike, load_model
+from wattprint.io.tables.clock import was_read_without_zone
+from wattprint.models import Model, ModelLike, explaining_damage, load_model
 from wattprint.timeseries.timeline import COARSE_S
 
 _SMALL_CHUNK_SLOTS = 1024
@@ -61,11 +61,12 @@ def learn_home(
     loaded = load_model(model, job=JOB)
     stated = read_home(home)
     checked = Meter.of(meter)
-    estimators = estimators_for(loaded, checked)
-    if low_memory:
-        for estimator in estimators:
-            estimator.chunk_slots = min(estimator.chunk_slots, _SMALL_CHUNK_SLOTS)
-    return learn_profile(estimators, checked, stated).profile
+    with explaining_damage():
+        estimators = estimators_for(loaded, checked)
+        if low_memory:
+            for estimator in estimators:
+                estimator.chunk_slots = min(estimator.chunk_slots, _SMALL_CHUNK_SLOTS)
+        return learn_profile(estimators, checked, stated).profile
 
 
 def disaggregate(
@@ -109,16 +110,17 @@ def disaggregate(
     stated = read_home(home)
     checked = Meter.of(meter, profile.daylight if profile else None)
     _check_zone(meter, checked, stated)
-    estimators = estimators_for(loaded, checked)
-    known = [appliance.name for appliance in estimators[0].appliances]
     grid = checked.output_grid
 
-    if profile is None:
-        profile, appliances, pulses = learn_profile(estimators, checked, stated)
-        parts = add_loads(appliances, profile, pulses)
-    else:
-        profile = replace(corrected(profile, stated, known), daylight=checked.daylight)
-        parts = apply_profile(estimators, checked, profile, grid)
+    with explaining_damage():
+        estimators = estimators_for(loaded, checked)
+        known = [appliance.name for appliance in estimators[0].appliances]
+        if profile is None:
+            profile, appliances, pulses = learn_profile(estimators, checked, stated)
+            parts = add_loads(appliances, profile, pulses)
+        else:
+            profile = replace(corrected(profile, stated, known), daylight=checked.daylight)
+            parts = apply_profile(estimators, checked, profile, grid)
 
     index = grid.index(stated.timezone or checked.zone)
     columns = add_up(parts.meter_w, parts.names, parts.power_w, profile.always_on_w)
@@ -157,7 +159,7 @@ def _choose_model(model: ModelLike, method: str | None) -> Model:
 def _check_zone(readings: pd.Series | pd.DataFrame, meter: Meter, home: Home) -> None:
     if home.timezone in (None, "UTC"):
         return
-    if readings.index.tz is None or NO_ZONE in meter.assumptions:
+    if readings.index.tz is None or was_read_without_zone(meter.assumptions):
         raise WattprintError(
             "The meter's stamps have no zone, but the home has one; "
             f"read them with {option('tz', home.timezone)}."

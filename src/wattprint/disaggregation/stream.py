@@ -24,7 +24,7 @@ from wattprint.disaggregation.profile.parts import add_up
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.errors import WattprintError
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
-from wattprint.models import ModelLike, load_model
+from wattprint.models import ModelLike, explaining_damage, load_model
 from wattprint.timeseries.pulses import LONGEST_PULSE_S
 from wattprint.timeseries.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
 
@@ -100,7 +100,9 @@ class Stream:
         profile: HomeProfile | None = None,
         home: HomeLike = None,
     ) -> None:
-        self._estimator = estimator_for(load_model(model, job=JOB))
+        loaded = load_model(model, job=JOB)
+        with explaining_damage():
+            self._estimator = estimator_for(loaded)
         self._home = read_home(home)
         self.use(profile or HomeProfile(0))
         self.energy_kwh: dict[str, float] = {}
@@ -202,7 +204,8 @@ class Stream:
         return Meter(timeline, power_w)
 
     def _columns(self, meter: Meter, grid: Grid) -> dict[str, np.ndarray]:
-        parts = apply_profile([self._estimator], meter, self.profile, grid)
+        with explaining_damage():
+            parts = apply_profile([self._estimator], meter, self.profile, grid)
         return add_up(parts.meter_w, parts.names, parts.power_w, self.profile.always_on_w)
 
     def _settle(self, until_s: float, least_s: float) -> pd.DataFrame | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.loads.description import as_toml
-from wattprint.disaggregation.pipeline import Breakdown
+from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 from wattprint.reports.page import PALETTE, REST, pack_series, render, title_of
 
@@ -19,7 +19,8 @@ _VERDICTS = ((0.8, "Good"), (0.6, "Fair"), (0.0, "Rough"))
 
 
 def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFrame | None) -> str:
-    power, step_s = breakdown.power, breakdown.grid.step_s
+    power = breakdown.power
+    step_s = breakdown.grid.step_s
     parts = _parts(breakdown, summary)
     # The steadiest loads go at the bottom of a stack, where they do not jolt the others.
     steady = ["always_on", *(one.name for one in breakdown.appliances if one.continuous)]
@@ -116,7 +117,8 @@ def _by_day_and_hour(
 def _runs(breakdown: Breakdown, left_out: list[str]) -> dict[str, Any]:
     """The latest runs of the appliances that someone starts."""
     runs = breakdown.runs[~breakdown.runs["appliance"].isin(left_out)]
-    latest, names = runs.iloc[::-1].head(_MOST_RUNS), [one.name for one in breakdown.appliances]
+    latest = runs.iloc[::-1].head(_MOST_RUNS)
+    names = [one.name for one in breakdown.appliances]
     columns = (
         pd.Index(names).get_indexer(latest["appliance"]),
         (latest["start"] - breakdown.power.index[0]).dt.total_seconds().astype(int),

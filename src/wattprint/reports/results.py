@@ -6,13 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
 from wattprint.billing.summary import summarise
-from wattprint.disaggregation.pipeline import Breakdown
+from wattprint.disaggregation.result import Breakdown
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.home_page import home_page
 
@@ -26,11 +25,33 @@ def write_results(
     price: float | None = None,
     currency: str = "",
     truth: pd.DataFrame | None = None,
+    overwrite: bool = False,
 ) -> dict[str, Any]:
     """Write ``power.parquet``, ``runs.csv``, ``summary.json`` and ``report.html``.
 
-    ``price`` and ``truth`` are as in :func:`wattprint.summarise`, whose result is returned.
-    ``currency`` is a sign to put before costs.
+    Parameters
+    ----------
+    breakdown, price, truth
+        As for :func:`summarise`.
+    folder
+        Where to write. It may hold an earlier, unedited result.
+    currency
+        A sign to put before costs.
+    overwrite
+        Replace any other files that are in the way.
+
+    Returns
+    -------
+    dict
+        The summary.
+
+    Examples
+    --------
+    >>> import os, wattprint
+    >>> breakdown = wattprint.disaggregate(wattprint.simulate_home(days=1)["aggregate"])
+    >>> summary = wattprint.write_results(breakdown, "result", price=0.3)
+    >>> sorted(os.listdir("result"))
+    ['power.parquet', 'report.html', 'runs.csv', 'summary.json']
     """
     with ThreadPoolExecutor(1) as pool:
         parquet = pool.submit(_as_parquet, breakdown.power)
@@ -39,14 +60,14 @@ def write_results(
         runs = as_csv(breakdown.runs.round({"energy_kwh": 4, "peak_w": 0, "confidence": 2}))
         page = home_page(breakdown, summary, truth).encode()
         contents = (parquet.result(), runs, page)
-    write_folder(Path(folder), dict(zip(RESULT_FILES, contents, strict=True)), summary)
+    write_folder(
+        Path(folder), dict(zip(RESULT_FILES, contents, strict=True)), summary, overwrite=overwrite
+    )
     return summary
 
 
 def _as_parquet(power: pd.DataFrame) -> bytes:
-    columns = {
-        name: pa.array(w, mask=np.isnan(w)) for name in power for w in [power[name].to_numpy()]
-    }
+    columns = {name: pa.array(w.to_numpy(), from_pandas=True) for name, w in power.items()}
     buffer = io.BytesIO()
     pyarrow.parquet.write_table(
         pa.table({"timestamp": pa.array(power.index), **columns}),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 from wattprint.models import Card
 
 OTHER_COLUMNS = ("timestamp", "aggregate", "always_on", "unexplained")

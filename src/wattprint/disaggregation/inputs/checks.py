@@ -15,8 +15,8 @@ _MOST_INVALID_SHARE = 0.005
 
 def check_extent(timeline: Timeline, power_w: np.ndarray, source: str) -> None:
     """Refuse readings that are too far apart or too few."""
-    period_s = float(np.median(np.diff(timeline.start_s[:100_000])))
-    if not timeline.changes and period_s > LONGEST_PERIOD_S:
+    period_s = timeline.median_wait_s
+    if period_s > LONGEST_PERIOD_S:
         raise WattprintError(
             f"{source} has a reading every {period_s / 3600:.3g} hours, too coarse to tell "
             "appliances apart; export one at least every hour."

@@ -90,7 +90,7 @@ def _exports_power(timeline: Timeline, export_w: np.ndarray) -> bool:
     exporting = export_w > 0
     if timeline.duration_s[exporting].sum() < _LEAST_EXPORT_S:
         return False
-    levels_w = export_w[exporting][:1000]
+    levels_w = export_w[exporting]
     return bool(np.ptp(levels_w) > 0 or 10 < levels_w[0] < 990)
 
 

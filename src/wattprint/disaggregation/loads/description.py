@@ -36,7 +36,8 @@ def describe(loads: Sequence[Load], runs: pd.DataFrame, days: float) -> dict[str
 
 def guess(load: Load, minutes: float, runs_a_day: float, hour: int | None) -> str | None:
     """By rules of thumb, which are no more than that."""
-    kw, steady = load.power_w / 1000, load.pattern == "steady"
+    kw = load.power_w / 1000
+    steady = load.pattern == "steady"
     at_meals = hour is not None and (10 <= hour <= 12 or 15 <= hour <= 19)
     rules = {
         "car charger": steady

@@ -3,19 +3,34 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from wattprint.disaggregation.loads.signature import LARGEST_PLUG_W, PATTERNS, Load, owners_of
+from wattprint.disaggregation.loads.signature import (
+    LARGEST_PLUG_W,
+    PATTERNS,
+    Load,
+    minutes_of,
+    owners_of,
+)
 from wattprint.timeseries.pulses import Pulses
 
 MOST_LOADS = 8
 _WIDTHS = {"steady": 0.05, "cycling": 0.06, "ramping": 0.2}
-_FEWEST_RUNS, _RUNS_APART_S = 3, 900
+_FEWEST_RUNS = {"steady": 3, "cycling": 2, "ramping": 3}
+_RUNS_APART_S = 900
 # A load must matter to the bill, and stand out from the pulses of about its size.
-_LEAST_ENERGY_SHARE, _LEAST_CONTRAST = 0.02, 2
+_LEAST_ENERGY_SHARE = 0.02
+_LEAST_CONTRAST = 2
 _MOST_EXPLAINED = 0.45
+
+
+class _Peak(NamedTuple):
+    pattern: str
+    size_w: float
+    weight: float
 
 
 def discover_loads(
@@ -32,40 +47,33 @@ def discover_loads(
     """
     energy = pulses.energy
     least_energy = _LEAST_ENERGY_SHARE * np.nansum(meter_w, dtype=float)
-    patterns = np.select([pulses.gradual, pulses.cycling], [2, 1], 0)
+    patterns = np.select([pulses.gradual, pulses.cycling], ["ramping", "cycling"], "steady")
+    of_pattern = {pattern: patterns == pattern for pattern in PATTERNS}
     free = pulses.clean & (pulses.size_w >= least_w) & (owners_of(pulses, stated, step_s) < 0)
+    # An hour of each pulse at most, so that one long pulse cannot pass for a habit.
+    unexplained = np.minimum(energy, pulses.size_w * 3600 / step_s) * (1 - explained)
 
     found: list[Load] = []
     for _ in range(4 * MOST_LOADS):
-        weights = np.where(
-            free, np.minimum(energy, pulses.size_w * 3600 / step_s) * (1 - explained), 0
-        )
-        peaks = [
-            _densest(pulses.size_w, weights * (patterns == place), _WIDTHS[name])
-            for place, name in enumerate(PATTERNS)
-        ]
-        place = int(np.argmax([mass for _, mass in peaks]))
-        if not peaks[place][1] or len(found) == MOST_LOADS:
+        weights = np.where(free, unexplained, 0)
+        peaks = [_densest(pulses.size_w, weights * of_pattern[one], one) for one in PATTERNS]
+        peak = max(peaks, key=lambda one: one.weight)
+        if not peak.weight or len(found) == MOST_LOADS:
             break
-        apart, width = np.abs(np.log(pulses.size_w / peaks[place][0])), _WIDTHS[PATTERNS[place]]
-        # A large load's edges are often shared with a pump or a fan that it sets off.
-        width = max(width, 0.1) if peaks[place][0] > LARGEST_PLUG_W else width
-        alike = free & (patterns == place)
-        core, ring = (
-            alike & (apart < 1.5 * width),
-            alike & (apart >= 1.5 * width) & (apart < 3 * width),
-        )
+        width = _WIDTHS[peak.pattern]
+        if peak.size_w > LARGEST_PLUG_W:
+            # A large load's edges are often shared with a pump or a fan that it sets off.
+            width = max(width, 0.1)
+        apart = np.abs(np.log(pulses.size_w / peak.size_w))
+        alike = free & of_pattern[peak.pattern]
+        core = alike & (apart < 1.5 * width)
+        ring = alike & ~core & (apart < 3 * width)
         free &= ~(core | ring)
-        own = core & (explained < 0.5)
-        if _separate_runs(pulses.only(own), step_s) < _FEWEST_RUNS - (place == 1):
+        own = pulses.only(core & (explained < 0.5))
+        if _separate_runs(own, step_s) < _FEWEST_RUNS[peak.pattern]:
             continue
-        minutes = np.median((pulses.ebb - pulses.start + 0.5)[own]) * step_s / 60
-        load = Load(
-            None,
-            float(round(np.median(pulses.size_w[own]))),
-            round(float(minutes), 1),
-            PATTERNS[place],
-        )
+        minutes = round(float(np.median(minutes_of(own, step_s))), 1)
+        load = Load(None, float(round(np.median(own.size_w))), minutes, peak.pattern)
         owned = owners_of(pulses, [*stated, *found, load], step_s) == len(stated) + len(found)
         if (
             energy[owned] @ (1 - explained[owned]) >= least_energy
@@ -74,7 +82,7 @@ def discover_loads(
             and not any(load.is_like(other) for other in (*stated, *found))
         ):
             found.append(load)
-            free &= ~(owned & (patterns == place))
+            free &= ~(owned & of_pattern[peak.pattern])
 
     owners = owners_of(pulses, [*stated, *found], step_s) - len(stated)
     totals = np.bincount(owners[owners >= 0], energy[owners >= 0], len(found))
@@ -87,20 +95,21 @@ def discover_loads(
 
 def free_names(taken: Sequence[Load]) -> Iterator[str]:
     names = {load.name for load in taken}
-    return (name for number in count(1) if (name := f"load_{number}") not in names)
+    numbered = (f"load_{number}" for number in count(1))
+    return (name for name in numbered if name not in names)
 
 
-def _densest(size_w: np.ndarray, weights: np.ndarray, width: float) -> tuple[float, float]:
-    """The size around which most weight lies, and that weight."""
+def _densest(size_w: np.ndarray, weights: np.ndarray, pattern: str) -> _Peak:
+    """The size around which most weight lies, in bins of 1%."""
     if not weights.any():
-        return 1.0, 0.0
-    density = gaussian_filter1d(
-        np.bincount((100 * np.log(size_w)).astype(int), weights, 1300), 100 * width / 1.5
-    )
-    return float(np.exp((density.argmax() + 0.5) / 100)), float(density.max() * width**0.5)
+        return _Peak(pattern, 1.0, 0.0)
+    width = _WIDTHS[pattern]
+    histogram = np.bincount((100 * np.log(size_w)).astype(int), weights, 1300)
+    density = gaussian_filter1d(histogram, 100 * width / 1.5)
+    peak_w = float(np.exp((density.argmax() + 0.5) / 100))
+    return _Peak(pattern, peak_w, float(density.max() * width**0.5))
 
 
 def _separate_runs(pulses: Pulses, step_s: int) -> int:
-    return int(
-        np.count_nonzero((pulses.start[1:] - pulses.stop[:-1]) * step_s >= _RUNS_APART_S)
-    ) + bool(len(pulses.start))
+    pauses_s = (pulses.start[1:] - pulses.stop[:-1]) * step_s
+    return int(np.count_nonzero(pauses_s >= _RUNS_APART_S)) + bool(len(pulses.start))

@@ -18,7 +18,7 @@ from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS
 from wattprint.disaggregation.loads.signature import PATTERNS
 from wattprint.disaggregation.profile.settings import DAY_MINUTES, Band
 from wattprint.io.tables.clock import zone_named
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 
 HOME_FORMAT = 1
 _LEAST_LOAD_W = 25  # anything less is most likely in kilowatts

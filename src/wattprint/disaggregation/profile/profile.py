@@ -10,7 +10,7 @@ from wattprint.disaggregation.inputs.solar import Daylight
 from wattprint.disaggregation.loads.signature import Load
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.errors import WattprintError
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 
 
 @dataclass(frozen=True)
