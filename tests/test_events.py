@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from waves import CHARGER, HEATER, MOTOR, mains, save, wave
 
-from wattprint import detect_events, read_capture
+from wattprint import WattprintError, detect_events, read_capture
 from wattprint.identification.signal.signatures import find_signatures, wave_of
-from wattprint.timeseries.pairing import pair_runs
+from wattprint.timeseries.edges import find_edges
+from wattprint.timeseries.pairing import pair_edges, pair_runs
 
 START = pd.Timestamp("2024-05-01", tz="Europe/Rome")
 
@@ -51,7 +52,8 @@ def test_a_change_across_a_gap_is_no_event():
 @pytest.mark.parametrize("seed", range(5))
 def test_random_runs_pair_up(seed):
     rng = np.random.default_rng(seed)
-    sizes, times_s = 50 * 1.6 ** np.arange(8), rng.permutation(16).reshape(8, 2)
+    sizes = 50 * 1.6 ** np.arange(8)
+    times_s = rng.permutation(16).reshape(8, 2)
     times_s.sort()
     order = np.argsort(times_s.ravel())
     runs = pair_runs(
@@ -61,12 +63,27 @@ def test_random_runs_pair_up(seed):
     assert len(set(runs)) == 8
 
 
+def test_loads_that_go_off_together_share_a_fall_as_pulses_but_not_as_runs():
+    power_w = np.repeat([100.0, 1100, 1300, 100], 10)
+    edges = find_edges(power_w, 30, 50)
+    pairs = pair_edges(edges, power_w, longest=100)
+    assert (pairs.rise.tolist(), pairs.fall.tolist()) == ([0, 1], [2, 2])
+    runs = pair_runs(30 * edges.first, edges.delta_w, np.zeros(3))
+    assert runs.fillna(0).tolist() == [1, 0, 1]
+
+
+def test_a_threshold_must_be_above_zero():
+    with pytest.raises(WattprintError, match="`min_step_w` cannot be 0"):
+        detect_events(power([]), min_step_w=0)
+
+
 @pytest.mark.parametrize("mains_hz", [50, 60])
 def test_each_loads_own_current_is_drawn_from_under_the_others(tmp_path, mains_hz):
     loads = [(HEATER, 2, 11), (MOTOR, 5, 17), (CHARGER, 8, 14)]
     waves = mains(20, loads, mains_hz=mains_hz, drift_hz=0.2)
     signatures = find_signatures(read_capture(save(tmp_path / "a.npz", *waves)))
-    events, order = signatures.events, [HEATER, MOTOR, CHARGER, HEATER, CHARGER, MOTOR]
+    events = signatures.events
+    order = [HEATER, MOTOR, CHARGER, HEATER, CHARGER, MOTOR]
     np.testing.assert_allclose(events["time_s"], [2, 5, 8, 11, 14, 17], atol=0.05)
     assert events["event"].tolist() == ["on"] * 3 + ["off"] * 3
     assert events["run"].tolist() == [1, 2, 3, 1, 3, 2]
@@ -105,7 +122,8 @@ def test_a_dropout_is_reported_and_is_no_event(tmp_path, lost):
 
 
 def test_the_command_reads_power_elapsed_time_and_captures(run, refused, tmp_path):
-    readings, out = power([(80, 600, 3000)]), tmp_path / "events.csv"
+    readings = power([(80, 600, 3000)])
+    out = tmp_path / "events.csv"
     readings.to_csv(tmp_path / "dated.csv")
     readings.set_axis(pd.RangeIndex(7200, name="time_s")).to_csv(tmp_path / "elapsed.csv")
     save(tmp_path / "a.npz", *mains(5, [(MOTOR, 2, 9)]))
@@ -116,7 +134,7 @@ def test_the_command_reads_power_elapsed_time_and_captures(run, refused, tmp_pat
     ):
         assert run("events", tmp_path / name, "--out", out).returncode == 0
         assert pd.read_csv(out)[column][0] == first
-    assert "not a list of events" in refused(
+    assert "--overwrite" in refused(
         "events", tmp_path / "dated.csv", "--out", tmp_path / "dated.csv"
     )
 

@@ -10,10 +10,10 @@ CHARGER = {1: (0.2, -0.2), 3: (0.18, 3.0), 5: (0.15, -0.3), 7: (0.1, 2.7)}
 
 def mains(seconds, loads, *, rate_hz=10_000, mains_hz=50, volts=230, drift_hz=0.0, seed=0):
     """Voltage and current. ``loads`` are (harmonics, on at, off at), in seconds."""
-    rng, time_s = np.random.default_rng(seed), np.arange(round(seconds * rate_hz)) / rate_hz
-    angle = 2 * np.pi * (mains_hz * time_s + drift_hz * time_s**2 / (2 * seconds)) + rng.uniform(
-        0, 6
-    )
+    rng = np.random.default_rng(seed)
+    time_s = np.arange(round(seconds * rate_hz)) / rate_hz
+    cycles = mains_hz * time_s + drift_hz * time_s**2 / (2 * seconds)
+    angle = 2 * np.pi * cycles + rng.uniform(0, 6)
     current = rng.normal(0, 0.002, len(time_s))
     for harmonics, on_s, off_s in loads:
         current += ((on_s <= time_s) & (time_s < off_s)) * wave(harmonics, angle)

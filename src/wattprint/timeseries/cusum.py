@@ -7,7 +7,9 @@ import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter1d, median_filter, uniform_filter1d
 
 _WINDOW = 2
+# An alarm sounds at this share of the least step, and the states on both sides then decide.
 _ALARM_SHARE = 0.3
+_LONGEST_STATE = 60  # samples that a state's median looks at
 
 
 @dataclass(frozen=True)
@@ -15,14 +17,14 @@ class Criteria:
     """What makes an event, in samples and watts.
 
     A higher state must last ``hold`` samples, a lower one ``dip``, and either must differ by
-    ``least_w`` plus ``unrest`` times the power's usual wavering nearby. A step of ``large_w`` or
+    ``least_w`` plus ``noise_factor`` times the usual noise nearby. A step of ``large_w`` or
     more need only last ``brief``. Steps under ``settle`` apart are one event.
     """
 
     hold: int
     dip: int
     least_w: float
-    unrest: float
+    noise_factor: float
     brief: int = 1
     large_w: float = np.inf
     settle: int = 0
@@ -38,29 +40,32 @@ class Steps(NamedTuple):
 
 def find_steps(power_w: np.ndarray, criteria: Criteria) -> Steps:
     """Events in evenly spaced readings without gaps."""
+    start, settled, _ = _lasting_steps(power_w, criteria)
+    if np.isfinite(criteria.large_w):
+        large = _large_steps(power_w, criteria).start
+        is_large = np.zeros(len(power_w), bool)
+        is_large[large] = True
+        found_twice = maximum_filter1d(is_large, 2 * _WINDOW - 1)[start]
+        start = np.union1d(large, start[~found_twice])
+        settled = start
+    return _confirm(power_w, start, settled, criteria.hold, criteria.least_w)
+
+
+def _lasting_steps(power_w: np.ndarray, criteria: Criteria) -> Steps:
     # Loads add to a floor, so an opening erases short bursts and leaves the edges of what lasts.
     level_w = grey_opening(median_filter(power_w, 2 * criteria.dip - 1), criteria.hold)
-    unrest_w = median_filter(np.abs(power_w - level_w), 2 * criteria.hold + 1)
-    least_w = criteria.least_w + criteria.unrest * unrest_w
-    at = _alarms(level_w, _ALARM_SHARE * least_w)
-    first = np.diff(at, prepend=-np.inf) >= criteria.settle
-    start, settled, _ = _differing(
-        level_w, at[first], at[np.roll(first, -1)], criteria.hold, least_w
-    )
+    noise_w = median_filter(np.abs(power_w - level_w), 2 * criteria.hold + 1)
+    least_w = criteria.least_w + criteria.noise_factor * noise_w
+    alarms = _alarms(level_w, _ALARM_SHARE * least_w)
+    opens_event = np.diff(alarms, prepend=-np.inf) >= criteria.settle
+    closes_event = np.roll(opens_event, -1)
+    return _confirm(level_w, alarms[opens_event], alarms[closes_event], criteria.hold, least_w)
 
-    if np.isfinite(criteria.large_w):
-        burst_w = median_filter(power_w, 2 * criteria.brief - 1)
-        large = _alarms(burst_w, _ALARM_SHARE * criteria.large_w)
-        large = _differing(
-            burst_w, large, large, criteria.hold, np.full_like(burst_w, criteria.large_w)
-        ).start
-        taken = np.zeros(len(power_w), bool)
-        taken[large] = True
-        start = settled = np.union1d(large, start[~maximum_filter1d(taken, 2 * _WINDOW - 1)[start]])
 
-    return _differing(
-        power_w, start, settled, criteria.hold, np.full_like(power_w, criteria.least_w)
-    )
+def _large_steps(power_w: np.ndarray, criteria: Criteria) -> Steps:
+    level_w = median_filter(power_w, 2 * criteria.brief - 1)
+    alarms = _alarms(level_w, _ALARM_SHARE * criteria.large_w)
+    return _confirm(level_w, alarms, alarms, criteria.hold, criteria.large_w)
 
 
 def sliding_cusum(level_w: np.ndarray, window: int, drift_w: float | np.ndarray) -> np.ndarray:
@@ -70,7 +75,8 @@ def sliding_cusum(level_w: np.ndarray, window: int, drift_w: float | np.ndarray)
     """
     padded = np.pad(level_w, window, mode="edge")
     mean_w = uniform_filter1d(padded, window, origin=-(window // 2))[: len(level_w)]
-    rise, fall = np.zeros((2, len(level_w)), level_w.dtype)
+    rise = np.zeros_like(level_w)
+    fall = np.zeros_like(level_w)
     for ahead in range(window, 2 * window):
         excess_w = padded[ahead : ahead + len(level_w)] - mean_w
         rise = np.maximum(0, rise + excess_w - drift_w)
@@ -80,35 +86,43 @@ def sliding_cusum(level_w: np.ndarray, window: int, drift_w: float | np.ndarray)
 
 def _alarms(level_w: np.ndarray, least_w: float | np.ndarray) -> np.ndarray:
     """Where the CUSUM peaks above ``least_w``, each side by itself."""
-    cusum_w, alarms = sliding_cusum(level_w, _WINDOW, least_w), []
-    for side_w in (cusum_w, -cusum_w):
-        peaks = np.flatnonzero(
-            (side_w >= least_w) & (side_w == maximum_filter1d(side_w, 2 * _WINDOW - 1))
-        )
-        alarms.append(peaks[np.diff(peaks, prepend=-_WINDOW) >= _WINDOW])
-    return np.union1d(*alarms)
+    cusum_w = sliding_cusum(level_w, _WINDOW, least_w)
+    return np.union1d(_peaks(cusum_w, least_w), _peaks(-cusum_w, least_w))
 
 
-def _differing(
-    power_w: np.ndarray, start: np.ndarray, settled: np.ndarray, reach: int, least_w: np.ndarray
+def _peaks(cusum_w: np.ndarray, least_w: float | np.ndarray) -> np.ndarray:
+    is_highest = cusum_w == maximum_filter1d(cusum_w, 2 * _WINDOW - 1)
+    peaks = np.flatnonzero(is_highest & (cusum_w >= least_w))
+    return peaks[np.diff(peaks, prepend=-_WINDOW) >= _WINDOW]
+
+
+def _confirm(
+    power_w: np.ndarray,
+    start: np.ndarray,
+    settled: np.ndarray,
+    reach: int,
+    least_w: float | np.ndarray,
 ) -> Steps:
     """The steps whose states differ enough, by their medians up to the next step or ``reach``."""
-    offsets = np.arange(min(reach, 60))
+    offsets = np.arange(min(reach, _LONGEST_STATE))
+    least_w = np.broadcast_to(np.asarray(least_w, power_w.dtype), power_w.shape)
     # Dropping a step widens its neighbours' states, so they are measured again.
     while True:
         after_w = power_w.take(settled[:, None] + offsets, mode="clip")
         before_w = power_w.take(start[:, None] - 1 - offsets, mode="clip")
-        delta_w = _leading_medians(after_w, np.r_[start, len(power_w)][1:] - settled)
-        delta_w -= _leading_medians(before_w, start - np.r_[0, settled][:-1])
+        length_after = np.r_[start, len(power_w)][1:] - settled
+        length_before = start - np.r_[0, settled][:-1]
+        delta_w = _row_medians(after_w, length_after) - _row_medians(before_w, length_before)
         kept = np.abs(delta_w) >= least_w[start]
         if kept.all():
             return Steps(start, settled, delta_w)
-        start, settled = start[kept], settled[kept]
+        start = start[kept]
+        settled = settled[kept]
 
 
-def _leading_medians(rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def _row_medians(rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The median of each row's first ``lengths`` values."""
     lengths = np.clip(lengths, 1, rows.shape[1])[:, None]
     ordered = np.sort(np.where(np.arange(rows.shape[1]) < lengths, rows, np.inf))
-    return np.take_along_axis(ordered, np.hstack([(lengths - 1) // 2, lengths // 2]), 1).mean(
-        axis=1
-    )
+    middle_two = np.hstack([(lengths - 1) // 2, lengths // 2])
+    return np.take_along_axis(ordered, middle_two, 1).mean(axis=1)
