@@ -7,8 +7,12 @@ import socket
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -18,13 +22,19 @@ import wattprint
 from wattprint import WattprintError
 from wattprint.disaggregation.profile.home import Home
 from wattprint.disaggregation.stream import Stream
-from wattprint.live.discovery import Device, slug
 from wattprint.live.monitor import Monitor
-from wattprint.live.payloads import Inputs
+from wattprint.live.mqtt.address import parse_address
+from wattprint.live.mqtt.connection import Connection, Message
+from wattprint.live.mqtt.discovery import Device, slug
+from wattprint.live.mqtt.feeds import Feed, HomeFeed
+from wattprint.live.mqtt.payloads import decode
 from wattprint.live.store import Store
 from wattprint.timeseries.timeline import resample
 
-CONFIG, STATUS, POWER, ENERGY = map(Device().topic, ("config", "status", "power", "energy"))
+CONFIG = "homeassistant/device/wattprint_home/config"
+STATUS = "wattprint/home/status"
+POWER = "wattprint/home/power"
+ENERGY = "wattprint/home/energy"
 WITHOUT_PYTORCH = "import sys; sys.modules['torch'] = None; from wattprint.cli import main; main()"
 
 
@@ -40,7 +50,8 @@ class Mosquitto:
     def __init__(self, folder, *settings):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.url, self._file = f"mqtt://127.0.0.1:{self.port}", folder / "mosquitto.conf"
+        self.url = f"mqtt://127.0.0.1:{self.port}"
+        self._file = folder / "mosquitto.conf"
         lines = [
             "user root",
             f"listener {self.port} 127.0.0.1",
@@ -70,7 +81,9 @@ class Listener:
     """Stands where the meter and Home Assistant do."""
 
     def __init__(self, port):
-        self.heard, self._inbox, ready = [], queue.Queue(), queue.Queue()
+        self.heard = []
+        self._inbox = queue.Queue()
+        ready = queue.Queue()
         self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
         self.client.on_connect = lambda client, *_: client.subscribe(
             [("wattprint/#", 0), (CONFIG, 0)]
@@ -104,11 +117,13 @@ def rig(tmp_path):
 
     class Rig:
         def broker(self, *settings):
-            endings.append((broker := Mosquitto(tmp_path, *settings)).stop)
+            broker = Mosquitto(tmp_path, *settings)
+            endings.append(broker.stop)
             return broker
 
         def listener(self, broker):
-            endings.append((listener := Listener(broker.port)).close)
+            listener = Listener(broker.port)
+            endings.append(listener.close)
             return listener
 
         def watch(self, url, *options, **environment):
@@ -174,18 +189,33 @@ def rig(tmp_path):
     ],
 )
 def test_payloads(messages, options, power_w):
-    inputs = Inputs(["#"], **options)
+    feed = Feed(["#"], **options)
     for topic, payload in messages:
-        inputs.take("#", topic, payload.encode(errors="surrogateescape"), 0)
-    assert inputs.total_w(1) == pytest.approx(power_w, nan_ok=True)
+        feed.take(topic, decode(payload.encode(errors="surrogateescape")), 0)
+    assert feed.total_w(1) == pytest.approx(power_w, nan_ok=True)
 
 
-def test_a_silent_phase_makes_a_gap_not_a_smaller_sum():
-    inputs = Inputs(["a", "b"])
-    inputs.take("a", "a", b"5", 0)
-    assert math.isnan(inputs.total_w(0))
-    inputs.take("b", "b", b"6", 400)
-    assert (inputs.total_w(400), math.isnan(inputs.total_w(600))) == (11, True)
+def test_a_stale_phase_makes_a_gap_not_a_smaller_sum():
+    feed = Feed(["a", "b"])
+    feed.take("a", 5, time_s=0)
+    assert math.isnan(feed.total_w(0))
+    feed.take("b", 6, time_s=400)
+    assert feed.total_w(400) == 11
+    assert math.isnan(feed.total_w(600))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_generation_of_either_sign_is_added_but_not_the_inverters_standby(sign):
+    feed = HomeFeed(meter=Feed(["grid"]), generation=Feed(["solar"]))
+
+    def read(topic, power_w):
+        return feed.read(Message(topic, str(power_w).encode(), 0))
+
+    assert read("grid", 300).power_w == 300
+    assert read("solar", sign * 2000) is None
+    assert read("grid", -1500).power_w == 500
+    read("solar", sign * -8)
+    assert read("grid", 300).power_w == 300
 
 
 def test_a_users_name_stays_text_in_discovery():
@@ -198,16 +228,11 @@ def test_a_users_name_stays_text_in_discovery():
 
 def test_stops_at_random_moments_neither_lose_nor_repeat_energy(home, tmp_path, monkeypatch):
     monkeypatch.setattr(Stream, "_guess", lambda *_: {})
-    meter, rng, seen_kwh = (
-        resample(home["aggregate"][:"2025-03-06"], 30).astype(float),
-        np.random.default_rng(0),
-        [0],
-    )
+    meter = resample(home["aggregate"][:"2025-03-06"], 30).astype(float)
+    cuts = np.sort([0, len(meter), *np.random.default_rng(0).integers(len(meter), size=8)])
+    seen_kwh = [0]
     times_s = meter.index.asi8 / 1e6
-    for first, stop in zip(
-        *[(cuts := np.sort([0, len(meter), *rng.integers(len(meter), size=8)]))[:-1], cuts[1:]],
-        strict=True,
-    ):
+    for first, stop in pairwise(cuts):
         with closing(Store(tmp_path / "state.db")) as store:
             monitor = Monitor(store, wattprint.load_model(), Home())
             assert monitor.stream.energy_kwh.get("aggregate", 0) == seen_kwh[-1]
@@ -224,13 +249,13 @@ def test_stops_at_random_moments_neither_lose_nor_repeat_energy(home, tmp_path, 
 def test_live_net_power_is_not_taken_for_use_around_export(tmp_path):
     with (
         closing(Store(tmp_path / "state.db")) as store,
-        pytest.warns(UserWarning, match="--generation-topic"),
+        pytest.warns(UserWarning, match="`generation_topics`"),
     ):
         monitor = Monitor(store, wattprint.load_model(), Home())
-        watts = [
-            monitor.add(1_700_000_000 + at_s, w)["aggregate"]
-            for at_s, w in ((0, -500), (130, -600), (3600, 50), (30_000, 300))
-        ]
+        watts = []
+        for at_s, net_w in ((0, -500), (130, -600), (3600, 50), (30_000, 300)):
+            monitor.add(1_700_000_000 + at_s, net_w)
+            watts.append(monitor.power_w["aggregate"])
     assert watts == pytest.approx([math.nan] * 3 + [300], nan_ok=True)
 
 
@@ -283,11 +308,10 @@ def test_discovery_birth_silence_and_a_broker_restart(rig):
 
 
 def test_counters_never_fall_through_kills_and_bad_messages(rig, home, tmp_path):
-    broker, rng = rig.broker(), np.random.default_rng(0)
-    listener, meter = (
-        rig.listener(broker),
-        resample(home["aggregate"][:"2025-03-03"], 120).astype(float),
-    )
+    broker = rig.broker()
+    listener = rig.listener(broker)
+    rng = np.random.default_rng(0)
+    meter = resample(home["aggregate"][:"2025-03-03"], 120).astype(float)
     messages = [
         json.dumps({"time": stamp.timestamp(), "power": watts}) for stamp, watts in meter.items()
     ]
@@ -317,7 +341,7 @@ def test_counters_never_fall_through_kills_and_bad_messages(rig, home, tmp_path)
     )
     assert (np.diff(counters, axis=0) >= 0).all()
     with closing(Store(tmp_path / "state.db")) as store:
-        counted = meter[meter.index.asi8 / 1e6 < store.fact("settled_s")]
+        counted = meter[meter.index.asi8 / 1e6 < store.checkpoint().settled_s]
     assert len(counted) > 300
     assert counters[-1].sum() == pytest.approx(counted.sum() / 30_000, abs=1e-3)
 
@@ -337,10 +361,8 @@ def test_tls_is_verified_and_the_password_is_never_shown(rig, refused, tmp_path)
     )
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", passwords, "jo", "s3cret"], check=True)
     broker = rig.broker(f"certfile {certificate}", f"keyfile {key}", f"password_file {passwords}")
-    url, options = (
-        f"mqtts://jo@127.0.0.1:{broker.port}",
-        ("--topic", "meter", "--state", tmp_path / "other.db"),
-    )
+    url = f"mqtts://jo@127.0.0.1:{broker.port}"
+    options = ("--topic", "meter", "--state", tmp_path / "other.db")
 
     assert "--ca-file" in refused("watch", "--broker", url, *options)
     assert "s3cret" not in refused("watch", "--broker", url.replace("@", ":s3cret@"), *options)
@@ -357,3 +379,83 @@ def test_tls_is_verified_and_the_password_is_never_shown(rig, refused, tmp_path)
     assert right.stderr.readline().startswith("Watching")
     with pytest.raises(subprocess.TimeoutExpired):
         right.wait(1)
+
+
+def test_python_watches_in_a_thread_until_it_is_stopped(rig, tmp_path):
+    broker = rig.broker()
+    listener = rig.listener(broker)
+    state = tmp_path / "state.db"
+    stop = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(
+            wattprint.watch, broker.url, topics="meter", time_key="at", state=state, stop=stop
+        )
+        try:
+            listener.next(CONFIG)
+            for step in range(600):
+                reading = {"at": 1_700_000_040 + 120 * step, "power": 600}
+                listener.client.publish("meter", json.dumps(reading))
+            # Messages are taken in order, so the answer to this one shows that all have been.
+            listener.client.publish("homeassistant/status", "online")
+            listener.next(CONFIG)
+        finally:
+            stop.set()
+        energy_kwh = watching.result(60)
+    assert listener.next(STATUS, lambda said: said == "offline")
+    with closing(Store(state)) as store:
+        counted_s = store.checkpoint().settled_s - 1_700_000_040
+        assert len(list(store.readings(0))) == 600
+    assert counted_s > 3600
+    assert energy_kwh["aggregate"] == pytest.approx(0.6 * counted_s / 3600)
+
+
+def test_a_connection_closes_even_if_its_queue_is_full(rig, monkeypatch):
+    monkeypatch.setattr("wattprint.live.mqtt.connection._MOST_WAITING", 2)
+    broker = rig.broker()
+    listener = rig.listener(broker)
+
+    def flood_and_close():
+        address = parse_address(broker.url)
+        with Connection(address, client_id="t", topics=["meter"], status_topic=STATUS) as own:
+            while not own._inbox.full():
+                for _ in range(10):
+                    listener.client.publish("meter", "1")
+                time.sleep(0.05)
+
+    thread = threading.Thread(target=flood_and_close, daemon=True)
+    thread.start()
+    thread.join(60)
+    assert not thread.is_alive()
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"topics": []}, "`topics`"),
+        ({"topics": "a/#/b"}, "`topics`"),
+        ({"generation_topics": ["sun+"]}, "`generation_topics`"),
+        ({"scale": 0}, "`scale`"),
+        ({"silence_s": 0}, "`silence_s`"),
+        ({"node": "a/b"}, "`node`"),
+        ({"tz": "UTC"}, "`history`"),
+        ({"ca_file": "ca.pem"}, "`ca_file`"),
+        ({"broker": "mqtt://jo:s3cret@broker.invalid"}, "`password_file`"),
+        ({"broker": "mqtt://jo:s3cret"}, "`broker`"),
+        ({"broker": "http://broker.invalid:80"}, "`broker`"),
+    ],
+)
+def test_pythons_mistakes_name_parameters_and_show_no_password(tmp_path, options, named):
+    stop = threading.Event()
+    stop.set()  # so that nothing is contacted, even if the mistake goes unnoticed
+    usual = {"broker": "mqtt://broker.invalid", "topics": "meter", "state": tmp_path / "state.db"}
+    with pytest.raises(WattprintError, match=named) as caught:
+        wattprint.watch(**usual | options, stop=stop)
+    assert "s3cret" not in "".join(traceback.format_exception(caught.value))
+    assert not (tmp_path / "state.db").exists()
+
+
+def test_an_address_does_not_show_its_password(monkeypatch):
+    monkeypatch.setenv("WATTPRINT_MQTT_PASSWORD", "s3cret")
+    address = parse_address("jo@broker.invalid")
+    assert address.password == "s3cret"
+    assert "s3cret" not in repr(address)

@@ -1,9 +1,7 @@
 """``wattprint watch``."""
 
-import math
 import signal
 import threading
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +10,6 @@ from typer import Option
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import warn
-from wattprint.errors import WattprintError
 
 Key = Annotated[
     str | None, Option(metavar="PATH", help="Where in the JSON the power is, such as ENERGY.Power.")
@@ -67,47 +64,33 @@ def watch(
     """Read power from MQTT and publish each appliance's to Home Assistant."""
     import pyarrow
 
-    from wattprint.disaggregation.methods.loading import JOB
-    from wattprint.disaggregation.profile.home import read_home
-    from wattprint.live.broker import Address, Connection, check_topic
-    from wattprint.live.discovery import Device
-    from wattprint.live.monitor import Monitor
-    from wattprint.live.payloads import Inputs
-    from wattprint.live.store import Store
-    from wattprint.live.watcher import Feeds, Watcher
-
     pyarrow.set_cpu_count(1)  # each further thread would keep memory of its own
-    if not 0 < abs(scale) < math.inf:
-        raise WattprintError(f"--scale cannot be {scale}; give a number other than zero.")
-    if not history and any(meter.values()):
-        raise WattprintError("Reading options are for --history; messages take --key and --scale.")
-    device, loaded, stated = (
-        Device(node, discovery_prefix),
-        wattprint.load_model(model, job=JOB),
-        read_home(home),
-    )
-    feeds = Feeds(
-        Inputs(topics, key, scale),
-        Inputs(generation_topics or [], generation_key, scale),
-        time_key,
-        silence,
-    )
-    heard = [*topics, *feeds.generation.topics]
-    for topic in heard:
-        check_topic(topic)
-    connection = Connection(
-        Address(broker, password_file, ca_file),
-        f"wattprint-{node}",
-        [*heard, device.topic("birth")],
-        device.topic("status"),
-    )
     stop = threading.Event()
-    with closing(Store(state)) as store:
-        past = wattprint.read_flows(history, **meter) if history and not store.profile() else None
-        watcher = Watcher(connection, device, feeds, Monitor(store, loaded, stated, past), store)
-        del past
-        with connection:
-            for number in (signal.SIGTERM, signal.SIGINT):
-                signal.signal(number, lambda *_: stop.set())
-            warn(f"Watching {', '.join(topics)}. Counters are in {state}.")
-            watcher.run(stop.is_set)
+
+    def on_start() -> None:
+        # Until now there was nothing to save, so a signal could end the process at once.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: stop.set())
+        warn(f"Watching {', '.join(topics)}. Counters are in {state}.")
+
+    wattprint.watch(
+        broker,
+        topics=topics,
+        state=state,
+        key=key,
+        scale=scale,
+        generation_topics=generation_topics or (),
+        generation_key=generation_key,
+        time_key=time_key,
+        silence_s=silence,
+        password_file=password_file,
+        ca_file=ca_file,
+        node=node,
+        discovery_prefix=discovery_prefix,
+        model=model,
+        home=home,
+        history=history,
+        stop=stop,
+        on_start=on_start,
+        **meter,
+    )

@@ -1,1 +1,1 @@
-"""Live readings from MQTT in, Home Assistant sensors out."""
+"""Live readings in, Home Assistant sensors out."""

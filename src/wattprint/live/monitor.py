@@ -2,127 +2,130 @@
 
 import math
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.loads.discovery import MOST_LOADS
-from wattprint.disaggregation.loads.signature import Load
-from wattprint.disaggregation.pipeline import learn_sparingly
+from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.disaggregation.profile.home import Home
 from wattprint.disaggregation.profile.learning import HomeProfile, corrected
 from wattprint.disaggregation.stream import Stream
 from wattprint.errors import WattprintError
-from wattprint.live.store import KEPT_DAYS, Store
+from wattprint.live.export_hours import ExportHours
+from wattprint.live.relearning import relearn_home
+from wattprint.live.store import KEPT_S, Checkpoint, Store
 from wattprint.models import Model
-from wattprint.timeseries.timeline import COARSE_S, utc_index
+from wattprint.timeseries.timeline import utc_index
 
-_SAVE_EVERY_S, _DAY_S = 30, 86_400
-_FIRST_LESSON_S, _LEARNT_STEP_S = 2 * _DAY_S, 12
-_LEAST_EXPORT_S, _EXPORT_REMEMBERED_S, _DAYLIGHT_REACH_H = 120, 21 * _DAY_S, 3
+_SAVE_EVERY_S = 30
+_LEARN_FIRST_AFTER_S = 2 * 86_400
+_LEARN_EVERY_S = 86_400
+_LEARNING_PERIOD_S = 12
+_PHASES_WITHIN_S = 0.25
 
 
 class Monitor:
-    def __init__(
-        self, store: Store, model: Model, home: Home, history: pd.DataFrame | None = None
-    ) -> None:
-        self._store, self._model, self._home = store, model, home
+    """Readings in, power and energy by part out. It knows nothing of where either travels.
+
+    Attributes
+    ----------
+    power_w
+        Each part's provisional watts at the newest reading; empty before the first.
+    """
+
+    def __init__(self, store: Store, model: Model, home: Home) -> None:
+        self._store = store
+        self._model = model
+        self._home = home
         self._profile = store.profile() or HomeProfile(0)
         self.stream = Stream(model=model, profile=self._profile, home=home)
-        self.stream.energy_kwh, self.stream.settled_s = (
-            store.fact("energy_kwh", {}),
-            store.fact("settled_s"),
-        )
-        self._learn_at_s, self._exported_s = (
-            store.fact("learn_at_s"),
-            store.fact("exported_s", [0] * 24),
-        )
-        self.lacks = corrected(
-            HomeProfile(0), home, [one.name for one in self.stream.appliances]
-        ).absent
+        names = [appliance.name for appliance in self.stream.appliances]
+        self._lacks = corrected(HomeProfile(0), home, names).absent
+
+        checkpoint = store.checkpoint()
+        self.stream.energy_kwh = checkpoint.energy_kwh
+        self.stream.settled_s = checkpoint.settled_s
+        self._learn_at_s = checkpoint.learn_at_s
+        self._export_hours = ExportHours(checkpoint.exported_s)
+
+        self.power_w: dict[str, float] = {}
         self._unsaved: list[tuple[float, float]] = []
-        self._newest_s, self._exporting_since_s = -math.inf, math.inf
-        for time_s, power_w in store.readings((self.stream.settled_s or 0) - self.stream.delay_s):
+        self._newest_s = -math.inf
+        for time_s, power_w in store.readings((checkpoint.settled_s or 0) - self.stream.delay_s):
             self.stream.remember(time_s, power_w)
             self._newest_s = time_s
-        if history is not None and store.profile() is None:
-            self._learn(history)
 
-    def add(self, time_s: float, power_w: float) -> dict[str, float] | None:
-        """Provisional watts by part; None for a reading that is no newer than the last."""
+    @property
+    def energy_kwh(self) -> dict[str, float]:
+        """The counters. They are on disk already, so none can be seen to fall after a crash."""
+        return self.stream.energy_kwh
+
+    @property
+    def appliances(self) -> list[Appliance]:
+        """Those that have sensors. One with a counter keeps them through weeks without a run."""
+        return [
+            appliance
+            for appliance in self.stream.appliances
+            if appliance.name not in self.stream.profile.absent
+            or (self.energy_kwh.get(appliance.name) and appliance.name not in self._lacks)
+        ]
+
+    def add(self, time_s: float, power_w: float) -> None:
+        """Take a reading, unless it is no newer than the last."""
         time_s = round(time_s, 3)
-        if time_s <= self._newest_s:
-            return None
-        self._newest_s, power_w = time_s, self._unless_solar(time_s, power_w)
-        self._unsaved.append((time_s, power_w))
-        update = self.stream.push(time_s, power_w)
-        if update.settled is not None or time_s - self._unsaved[0][0] >= _SAVE_EVERY_S:
+        if time_s <= self._newest_s or self._is_another_phase(time_s):
+            return
+        self._newest_s = time_s
+        use_w = self._export_hours.use_w(time_s, power_w)
+        self._unsaved.append((time_s, use_w))
+        update = self.stream.push(time_s, use_w)
+        self.power_w = update.provisional
+        unsaved_since_s, _ = self._unsaved[0]
+        if update.settled is not None or time_s - unsaved_since_s >= _SAVE_EVERY_S:
             self.save()
-        if self._learn_at_s is None:
-            # Days of history are not to be traded for two of its own.
-            self._learn_at_s = time_s + (
-                KEPT_DAYS * _DAY_S if self._store.profile() else _FIRST_LESSON_S
-            )
-        elif time_s >= self._learn_at_s:
-            self._learn_at_s = time_s + _DAY_S
-            self._learn_from_store()
-        return update.provisional
+        self._learn_if_due(time_s)
+
+    def learn(self, meter: pd.Series | pd.DataFrame) -> None:
+        """Go on with a profile that is learnt from these readings."""
+        self._profile = relearn_home(
+            meter,
+            model=self._model,
+            home=self._home,
+            previous=self._profile,
+            counters=self.energy_kwh,
+        )
+        self._store.save_profile(self._profile)
+        self.stream.use(self._profile)
 
     def save(self) -> None:
-        counters = {"energy_kwh": self.stream.energy_kwh, "settled_s": self.stream.settled_s}
-        self._store.save(
-            self._unsaved, **counters, learn_at_s=self._learn_at_s, exported_s=self._exported_s
+        checkpoint = Checkpoint(
+            energy_kwh=self.stream.energy_kwh,
+            settled_s=self.stream.settled_s,
+            learn_at_s=self._learn_at_s,
+            exported_s=self._export_hours.exported_s,
         )
+        self._store.save_checkpoint(checkpoint, self._unsaved)
         self._unsaved = []
 
-    def _unless_solar(self, time_s: float, power_w: float) -> float:
-        """Net power is not the home's use in the hours around those in which it has exported."""
-        hour = int(time_s // 3600 % 24)
-        self._exporting_since_s = min(self._exporting_since_s, time_s) if power_w < 0 else math.inf
-        if time_s - self._exporting_since_s >= _LEAST_EXPORT_S:
-            if time_s - max(self._exported_s) > _EXPORT_REMEMBERED_S:
-                warnings.warn(
-                    "The meter exports, so daylight hours are left out; "
-                    "add the panels' power with --generation-topic.",
-                    stacklevel=2,
-                )
-            self._exported_s[hour] = time_s
-        near_s = max(
-            self._exported_s[(hour + step) % 24]
-            for step in range(-_DAYLIGHT_REACH_H, _DAYLIGHT_REACH_H + 1)
-        )
-        return math.nan if power_w < 0 or time_s - near_s < _EXPORT_REMEMBERED_S else power_w
+    def _is_another_phase(self, time_s: float) -> bool:
+        """Phases that come one by one would each look like a step of their own."""
+        has_total = not math.isnan(self.power_w.get("aggregate", math.nan))
+        return has_total and time_s - self._newest_s < _PHASES_WITHIN_S
 
-    def _learn_from_store(self) -> None:
-        self.save()
-        rows = np.fromiter(self._store.means(_LEARNT_STEP_S), np.dtype((float, 2)))
-        try:
-            self._learn(pd.Series(rows[:, 1], utc_index(1000 * rows[:, 0].astype(np.int64))))
-        except WattprintError as error:
-            warnings.warn(f"The home could not be learnt today: {error}", stacklevel=2)
+    def _learn_if_due(self, time_s: float) -> None:
+        if self._learn_at_s is None:
+            # A profile from a long history is not to be traded for one from two days.
+            wait_s = KEPT_S if self._store.profile() else _LEARN_FIRST_AFTER_S
+            self._learn_at_s = time_s + wait_s
+        elif time_s >= self._learn_at_s:
+            self._learn_at_s = time_s + _LEARN_EVERY_S
+            self.save()
+            try:
+                self.learn(self._stored_meter())
+            except WattprintError as error:
+                warnings.warn(f"The home could not be learnt today: {error}", stacklevel=2)
 
-    def _learn(self, meter: pd.Series | pd.DataFrame) -> None:
-        """Loads that have a sensor keep it, so that a counter never comes to mean another load."""
-        known: list[Load] = [
-            load
-            for load in self._profile.loads
-            if not any(load.is_like(one) for one in self._home.loads)
-        ]
-        home = replace(
-            self._home,
-            loads=(*self._home.loads, *known),
-            find_loads=self._home.find_loads and len(known) < MOST_LOADS,
-        )
-        learnt = learn_sparingly(meter, self._model, replace(home, lacks=()))
-        if learnt.step_s > COARSE_S:
-            raise WattprintError(
-                "The readings are over 2 minutes apart, too coarse to watch; "
-                "have the meter report more often."
-            )
-        used = {*self.stream.energy_kwh, *(load.name for load in home.loads)}
-        names = (name for number in range(1, 10_000) if (name := f"load_{number}") not in used)
-        new = [replace(load, name=next(names)) for load in learnt.loads[len(home.loads) :]]
-        self._profile = replace(learnt, loads=(*known, *new))
-        self._store.save(profile=self._profile)
-        self.stream.use(self._profile)
+    def _stored_meter(self) -> pd.Series:
+        rows = np.fromiter(self._store.means(_LEARNING_PERIOD_S), np.dtype((float, 2)))
+        time_ms, power_w = rows.T
+        return pd.Series(power_w, utc_index(1000 * time_ms.astype(np.int64)))

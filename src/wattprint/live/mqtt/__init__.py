@@ -1,0 +1,1 @@
+"""A meter heard, and its sensors published, through an MQTT broker."""
