@@ -79,7 +79,8 @@ def as_rows(meters, column="meter_id"):
 def test_the_command_equals_the_single_file_command(run, folder, tmp_path, open_page):
     (folder / "broken.csv").write_text("no readings here")
     (folder / ".DS_Store").touch()
-    out, options = folder / "result", ("--tz", "Europe/Paris", "--price", 0.3)
+    out = folder / "result"
+    options = ("--tz", "Europe/Paris", "--price", 0.3)
     command = [sys.executable, "-m", "wattprint", "fleet", folder, "--out", out, *map(str, options)]
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     hosts = set()
@@ -142,7 +143,8 @@ def test_only_what_changed_is_redone(cluster, folder, meters, expected, tmp_path
         ]
 
     assert [unchanged(), unchanged()] == [0, 3]
-    path, before = folder / "007.csv", (folder / "007.csv").stat()
+    path = folder / "007.csv"
+    before = path.stat()
     meters["flat 2"].to_csv(path)
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     (folder / f"{MARKUP}.csv").unlink()
@@ -167,7 +169,9 @@ def test_only_what_changed_is_redone(cluster, folder, meters, expected, tmp_path
 def test_a_data_set_gives_the_same_however_it_is_laid_out(
     cluster, meters, expected, tmp_path, layout
 ):
-    rows, location, out = as_rows(meters), tmp_path / "set", tmp_path / "out"
+    rows = as_rows(meters)
+    location = tmp_path / "set"
+    out = tmp_path / "out"
     if layout == "by day":
         rows = rows.sort_values("timestamp").astype({"meter_id": "category"})
         rows.assign(day=rows["timestamp"].dt.day).to_parquet(
@@ -176,7 +180,8 @@ def test_a_data_set_gives_the_same_however_it_is_laid_out(
     elif layout == "by meter":
         rows.to_parquet(location, partition_cols=["meter_id"], index=False)
     else:
-        rows.to_parquet(location := tmp_path / "set.parquet", row_group_size=5000)
+        location = tmp_path / "set.parquet"
+        rows.to_parquet(location, row_group_size=5000)
     if layout == "zipped":
         with zipfile.ZipFile(tmp_path / "set.zip", "w") as archive:
             archive.write(location, "inside/set.parquet")
@@ -218,6 +223,45 @@ def test_a_data_sets_faults_are_listed_and_its_repeated_hour_keeps_its_order(
     assert failures["meter"].tolist() == ["(no id)", "8", "cut", "rotten.parquet"]
 
 
+@pytest.mark.parametrize("as_data_set", [False, True])
+def test_the_workers_name_options_as_the_caller_does(
+    cluster, refused, meters, tmp_path, as_data_set
+):
+    path = tmp_path / "in.parquet"
+    rows = as_rows({"a": meters["flat 2"]})
+    (rows if as_data_set else rows.drop(columns="meter_id")).to_parquet(path)
+    options = ("--scheduler", cluster.scheduler.address, "--column", "absent")
+    with pytest.raises(WattprintError, match="`column`"):
+        disaggregate_fleet(path, tmp_path / "python", scheduler=cluster, column="absent")
+    assert "--column" in refused("fleet", path, "--out", tmp_path / "command", *options)
+
+
+def test_another_home_or_price_redoes_the_meters(cluster, folder, tmp_path):
+    def unchanged(home_text, price):
+        home = tmp_path / "home.toml"
+        home.write_text(home_text)
+        summary = disaggregate_fleet(
+            folder, tmp_path / "out", scheduler=cluster, home=home, price=price
+        )
+        return summary["unchanged"]
+
+    assert unchanged("", 0.3) == 0
+    assert unchanged("", 0.4) == 0
+    assert unchanged('lacks = ["kettle"]', 0.4) == 0
+    assert unchanged('lacks = ["kettle"]', 0.4) == 3
+
+
+def test_edited_results_are_replaced_only_on_request(cluster, folder, tmp_path):
+    out = tmp_path / "out"
+    disaggregate_fleet(folder, out, scheduler=cluster)
+    (out / "failures.csv").write_text("my notes")
+    with pytest.raises(WattprintError, match="overwrite"):
+        disaggregate_fleet(folder, out, scheduler=cluster)
+    assert (out / "failures.csv").read_text() == "my notes"
+    assert disaggregate_fleet(folder, out, scheduler=cluster, overwrite=True)["unchanged"] == 3
+    assert (out / "failures.csv").read_text() == "meter,error\n"
+
+
 def test_each_files_meter_id(meters, tmp_path):
     table = meters[MARKUP].rename("meter").astype(int).reset_index()
     for name in ("a.csv", "north/a.CSV.gz", "b.csv", "b.parquet", "1.2.csv", "_SUCCESS"):
@@ -238,7 +282,8 @@ def test_killing_a_worker_and_then_the_client_loses_and_repeats_nothing(
     names = [f"m{number:03}" for number in range(150)]
     for name in names:
         meters["flat 2"].to_frame().to_parquet(tmp_path / "in" / f"{name}.parquet")
-    out, pids = tmp_path / "out", list(cluster.run(os.getpid).values())
+    out = tmp_path / "out"
+    pids = list(cluster.run(os.getpid).values())
     command = [
         sys.executable,
         "-m",

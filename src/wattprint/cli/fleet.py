@@ -28,12 +28,11 @@ def fleet(
     workers: Annotated[
         int | None, Option(help="Local processes to start; by default one a core.")
     ] = None,
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
 ) -> None:
     """Disaggregate many meters, on all cores or a Dask cluster."""
-    from wattprint.reports.page import figure, title_of
-
     try:
         summary = wattprint.disaggregate_fleet(
             location,
@@ -45,6 +44,7 @@ def fleet(
             scheduler=scheduler,
             workers=workers,
             progress=True,
+            overwrite=overwrite,
             **meter,
         )
     except KeyboardInterrupt:
@@ -61,16 +61,15 @@ def fleet(
     )
     show_table(
         ["", "Found in", "Median kWh a day", "Of the peak"],
-        (
-            [title_of(name), "not resolvable", "", ""]
-            if part["ownership"] is None
-            else [
-                title_of(name),
-                f"{part['ownership']:.0%}",
-                figure(part["daily_kwh"][2]) if part["daily_kwh"] else "",
-                f"{part['peak_share']:.1%}",
-            ]
-            for name, part in summary["parts"].items()
-        ),
+        (_row(name, part) for name, part in summary["parts"].items()),
     )
     say(f"Report: {out / 'report.html'}")
+
+
+def _row(name: str, part: dict[str, Any]) -> list[str]:
+    from wattprint.reports.page import figure, title_of
+
+    if part["ownership"] is None:
+        return [title_of(name), "not resolvable", "", ""]
+    median_kwh = figure(part["daily_kwh"][2]) if part["daily_kwh"] else ""
+    return [title_of(name), f"{part['ownership']:.0%}", median_kwh, f"{part['peak_share']:.1%}"]

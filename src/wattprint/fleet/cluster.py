@@ -9,9 +9,9 @@ import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster, Security
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
 
-_LOCAL = {
+_LOCAL_CONFIG = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
@@ -23,8 +23,9 @@ _LOCAL = {
 
 @contextmanager
 def connected(
-    scheduler: str | Client | None, workers: int | None, most_useful: int
+    scheduler: str | Client | None, workers: int | None, *, most_useful: int
 ) -> Iterator[Client]:
+    """Without ``scheduler`` or ``workers``, there is a worker a core, up to ``most_useful``."""
     if isinstance(scheduler, Client):
         yield scheduler
         return
@@ -36,7 +37,8 @@ def connected(
             client = Client(address, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
             raise WattprintError(
-                f"Cannot reach a Dask scheduler at {scheduler} ({error}); check --scheduler."
+                f"Cannot reach a Dask scheduler at {scheduler} ({error}); "
+                f"check {option('scheduler')}."
             ) from error
         yield stack.enter_context(client)
 
@@ -47,7 +49,7 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
     environment = dict(os.environ)
     try:
         with (
-            dask.config.set(_LOCAL),
+            dask.config.set(_LOCAL_CONFIG),
             LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

@@ -1,32 +1,28 @@
-"""Disaggregating a fleet: handing out the meters, and gathering what comes back."""
+"""Disaggregating a fleet: find the meters, run them on a cluster, store, and sum up."""
 
 import os
-from collections import Counter, deque
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import dask
-from distributed import Client, Future, KilledWorker, as_completed
-from rich.console import Console
-from rich.progress import Progress
+from distributed import Client
 
 from wattprint.billing.summary import tariff_for
 from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME
 from wattprint.disaggregation.profile.home import HomeLike, read_home
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, current_flags, option
 from wattprint.fleet.cluster import connected
-from wattprint.fleet.progress import Ledger
-from wattprint.fleet.sources import MeterFiles, Sources, find_sources
-from wattprint.fleet.work import Job, Outcome, failure, run_files
+from wattprint.fleet.progress import ProgressStore
+from wattprint.fleet.progress_bar import ProgressBar
+from wattprint.fleet.results import FLEET_FILES, write_fleet
+from wattprint.fleet.scheduling import run_on_cluster
+from wattprint.fleet.sources import find_sources
+from wattprint.fleet.work import Job
 from wattprint.io.tables.options import PathLike, ReadingOptions
 from wattprint.models import ModelLike, load_model
-from wattprint.reports.fleet_page import FLEET_FILES, write_fleet
 from wattprint.reports.folder import check_folder
 
-LEDGER_NAME = "progress.sqlite"
-_MOST_IN_BATCH, _BATCHES_A_THREAD = 8, 3
+PROGRESS_FILE = "progress.sqlite"
 
 
 def disaggregate_fleet(
@@ -40,7 +36,15 @@ def disaggregate_fleet(
     scheduler: str | Client | None = None,
     workers: int | None = None,
     progress: bool = False,
-    **reading: Any,
+    overwrite: bool = False,
+    tz: str | None = None,
+    unit: str | None = None,
+    column: str | None = None,
+    stamp: str | None = None,
+    date_order: str | None = None,
+    kind: str | None = None,
+    export: str | None = None,
+    generation: str | None = None,
 ) -> dict[str, Any]:
     """Disaggregate every meter at ``location``, write the results to ``out``, and sum them up.
 
@@ -51,112 +55,86 @@ def disaggregate_fleet(
     ----------
     location
         A folder of meter files or a Parquet data set, as a path or an fsspec URL.
+    out
+        The folder for ``summary.parquet``, ``summary.json``, ``failures.csv``, ``report.html``
+        and ``progress.sqlite``.
     group
         The data set's column of meter ids, if it has no usual name such as ``meter_id``.
-    scheduler, workers
-        A Dask scheduler's address or a client; or else how many local processes to start.
-    reading
-        The options of :func:`wattprint.read_meter`, for every meter.
+    model, home
+        As for :func:`wattprint.disaggregate`, for every meter.
+    price
+        The cost of one kWh.
+    scheduler
+        A Dask scheduler's address, or a client. By default a cluster is started on this machine.
+    workers
+        How many processes that local cluster has; by default one a core.
+    progress
+        Show on stderr how far the run is.
+    overwrite
+        Replace files in ``out`` that are not an earlier fleet's unedited results.
+    tz, unit, column, stamp, date_order, kind, export, generation
+        How to read every meter, as for :func:`wattprint.read_meter`. ``generation`` must be a
+        column.
+
+    Returns
+    -------
+    dict
+        The contents of ``summary.json``, and as ``unchanged`` how many meters were not redone.
+        A meter that cannot be used counts only in ``failures``.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import wattprint
+    >>> Path("meters").mkdir()
+    >>> for seed in range(2):
+    ...     home = wattprint.simulate_home(days=1, seed=seed)
+    ...     home["aggregate"].to_csv(f"meters/{seed}.csv")
+    >>> summary = wattprint.disaggregate_fleet("meters", "fleet", workers=1)
+    >>> summary["meters"], summary["failures"], summary["meter_days"]
+    (2, 0, 2.0)
     """
     if workers is not None and (workers < 1 or scheduler):
         raise WattprintError(
-            "--workers is how many local processes to start; give 1 or more, without --scheduler."
+            f"{option('workers')} is how many local processes to start; "
+            f"give 1 or more, without {option('scheduler')}."
         )
-    options, stated, folder = ReadingOptions(**reading), read_home(home), Path(out)
-    if options.generation_file:
+    reading = ReadingOptions(
+        tz=tz,
+        unit=unit,
+        column=column,
+        stamp=stamp,
+        date_order=date_order,
+        kind=kind,
+        export=export,
+        generation=generation,
+    )
+    if reading.generation_file:
         raise WattprintError(
-            "One file of generation cannot serve a fleet; give --generation a column."
+            f"One file of generation cannot serve a fleet; give {option('generation')} a column."
         )
-    tariff_for(price, stated.tariff)
-    loaded = load_model(model, job=JOB)
-    check_folder(folder, FLEET_FILES)
+    home = read_home(home)
+    tariff_for(price, home.tariff)  # refuses a wrong price once, and not for every meter
+    model = load_model(model, job=JOB)
+    folder = Path(out)
+    check_folder(folder, FLEET_FILES, overwrite=overwrite)
     sources = find_sources(os.fspath(location), group, folder)
-    most_useful = len(sources.meters) + sum(piece.rows for piece in sources.pieces)
-    counts = Counter(done=0, kept=0, failed=0)
+
     with (
-        closing(Ledger(folder / LEDGER_NAME)) as ledger,
-        connected(scheduler, workers, most_useful) as client,
-        Progress(console=Console(stderr=True), disable=not progress) as bar,
+        closing(ProgressStore(folder / PROGRESS_FILE)) as store,
+        connected(scheduler, workers, most_useful=sources.most_meters) as client,
+        ProgressBar(visible=progress) as bar,
     ):
-        task, shown = bar.add_task("Starting", total=1), 0
-        job = Job(loaded, options, stated, price, ledger.fingerprints())
-        for outcomes, share in _outcomes(client, sources, job):
-            ledger.record(outcomes)
-            counts.update(
-                "failed" if one.fault else "done" if one.totals else "kept" for one in outcomes
-            )
-            text = "{done:,} done, {kept:,} unchanged, {failed:,} failed".format_map(counts)
-            bar.update(task, completed=share, description=text)
-            # A log gets no moving bar, so it gets a line for each hundredth.
-            if (
-                progress
-                and not bar.console.is_terminal
-                and shown < (shown := int(100 * share)) < 100
-            ):
-                bar.console.print(f"{shown}%: {text}")
-        failures = ledger.failures()
-        usable = next(ledger.results(), None) is not None
+        job = Job(model, reading, home, price, finished=store.fingerprints(), flags=current_flags())
+        for outcomes, share_done in run_on_cluster(client, sources, job):
+            store.record(outcomes)
+            bar.update(outcomes, share_done)
+        failures = store.failures()
+        has_results = next(store.results(), None) is not None
         # A mistaken option fails every meter, and must not empty an earlier run's results.
-        if usable or not len(job.finished):
-            summary = write_fleet(ledger.results(), failures, folder)
-    if not usable:
+        if has_results or not len(job.finished):
+            summary = write_fleet(store.results(), failures, folder, overwrite=overwrite)
+    if not has_results:
         first = " The first: {}: {}".format(*failures[0]) if failures else ""
         raise WattprintError(f"No meter could be used.{first}")
-    return summary | {"unchanged": counts["kept"]}
-
-
-def _outcomes(client: Client, sources: Sources, job: Job) -> Iterator[tuple[list[Outcome], float]]:
-    """Batches of outcomes as they come, each with the share of the work that is then done."""
-    client.wait_for_workers(1)
-    # As a task's result, unlike scattered data, the job outlives the worker that holds it.
-    shared = client.submit(_same, job, pure=False)
-    threads, buckets = sum(client.nthreads().values()), []
-    if sources.pieces:
-        from wattprint.fleet.data_set import bucket_tasks
-
-        with client.as_current(), dask.config.set(scheduler=client):
-            buckets = client.compute(
-                bucket_tasks(sources.filesystem, sources.pieces, shared, threads)
-            )
-    waiting, total, finished = deque(sources.meters), len(sources.meters) + len(buckets), 0
-    coming = as_completed(buckets, loop=client.loop)
-    batches: dict[Future, list[MeterFiles]] = {}
-    del buckets  # or the cluster would keep every result
-
-    def submit(meters: list[MeterFiles]) -> None:
-        future = client.submit(run_files, sources.filesystem, meters, shared, pure=False)
-        batches[future] = meters
-        coming.add(future)
-
-    while True:
-        # Only a few batches wait at a time, and they shrink so that the workers end together.
-        while waiting and len(batches) < (room := _BATCHES_A_THREAD * threads):
-            size = min(max(len(waiting) // (2 * room), 1), _MOST_IN_BATCH)
-            submit([waiting.popleft() for _ in range(size)])
-        if (future := next(coming, None)) is None:
-            return
-        meters = batches.pop(future, [])
-        try:
-            outcomes = future.result()
-        except Exception as error:
-            if not (meters and isinstance(error, KilledWorker)):
-                raise WattprintError(
-                    f"The cluster failed ({type(error).__name__}: {error}); check that its workers "
-                    "have this Wattprint and enough memory, and run this again to go on."
-                ) from error
-            if len(meters) > 1:
-                for one in meters:
-                    submit([one])
-                continue
-            outcomes = [
-                failure(meters[0].meter, "It killed its workers, perhaps for lack of memory.")
-            ]
-        finished += len(meters) or 1
-        threads = (
-            max(sum(client.nthreads().values()), 1) if finished % 100 < len(meters) else threads
-        )
-        yield outcomes, finished / total
-
-
-def _same(job: Job) -> Job:
-    return job
+    return summary | {"unchanged": bar.unchanged}

@@ -1,182 +1,108 @@
 """Finding a fleet's meters: files of their own, or rows of a Parquet data set."""
 
-import posixpath
 import re
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import fsspec
-import pyarrow as pa
-import pyarrow.parquet
 
-from wattprint.errors import WattprintError
-from wattprint.io.tables.table import explained
-from wattprint.io.tables.units import words
+from wattprint.errors import WattprintError, option
+from wattprint.fleet.inputs import MeterFiles
+from wattprint.fleet.listing import list_files, without_secrets
+from wattprint.fleet.row_groups import RowGroups, find_row_groups, names_meter_ids
 
-_OWNER = "meter|customer|household|home|house|site|premises?|account|device"
-_ID_NAME = re.compile(rf"({_OWNER})(id|no|number|serial)?|serial(no|number)?|id|lclid|mpan|nmi")
 _SUFFIX = re.compile(r"(?i)(\.(csv|tsv|txt|dat|xml|xlsx|parquet|pq))?(\.(gz|zip))?$")
 _PARQUET = re.compile(r"(?i)\.(parquet|parq|pq)$")
-_BOOKKEEPING = re.compile(r"(^|/)(\.[^/]*|_SUCCESS|_(common_)?metadata|_temporary|_delta_log)(/|$)")
-_PIECE_ROWS, _FILES_PEEKED, _FOOTER_THREADS = 2_000_000, 5, 16
+_FILES_SAMPLED = 5
+_FOOTER_THREADS = 16
 
 
-class MeterFiles(NamedTuple):
-    meter: str
-    paths: tuple[str, ...]
-
-
-class Piece(NamedTuple):
-    """Some row groups of a data set's file, with the name of its column of meter ids."""
-
-    path: str
-    name: str
-    column: str
-    row_groups: range
-    rows: int
-
-
-@dataclass
+@dataclass(frozen=True)
 class Sources:
+    """``meters`` have files of their own. The others' rows are mixed in ``row_groups``."""
+
     filesystem: fsspec.AbstractFileSystem
-    meters: list[MeterFiles] = field(default_factory=list)
-    pieces: list[Piece] = field(default_factory=list)
+    meters: list[MeterFiles]
+    row_groups: list[RowGroups]
+
+    @property
+    def most_meters(self) -> int:
+        """A bound that is known before any rows are read."""
+        return len(self.meters) + sum(one.rows for one in self.row_groups)
 
 
 def find_sources(location: str, group: str | None, out: Path) -> Sources:
     """``group`` names the column of meter ids, where it does not have a usual name."""
-    filesystem, names = _list_files(location, out)
-    partitions, loose = defaultdict(list), []
+    filesystem, names = list_files(location, out)
+    paths_by_meter = defaultdict(list)
+    others = {}
     for path, name in names.items():
-        keys = [part.partition("=") for part in name.split("/")[:-1]]
-        if ids := [value for key, _, value in keys if value and _names_ids(key, group)]:
-            partitions[unquote(ids[-1])].append(path)
+        meter = _id_in_folders(name, group)
+        if meter is None:
+            others[path] = name
         else:
-            loose.append(path)
+            paths_by_meter[meter].append(path)
 
-    def pieces_of(path: str) -> list[Piece]:
+    # A location that is one file may be Parquet by any name.
+    parquet = {
+        path: name for path, name in others.items() if _PARQUET.search(path) or len(names) == 1
+    }
+    row_groups = _mixed_row_groups(filesystem, parquet, group)
+    if group and not row_groups and not paths_by_meter:
+        raise WattprintError(
+            f"No Parquet file in {without_secrets(location)} has a column {group!r}; "
+            f"check {option('group')}, and save a table of many meters as Parquet."
+        )
+
+    mixed = {one.path for one in row_groups}
+    ids = _ids_from_names({path: name for path, name in others.items() if path not in mixed})
+    meters = [MeterFiles(meter, filesystem, tuple(own)) for meter, own in paths_by_meter.items()]
+    meters += [MeterFiles(meter, filesystem, (path,)) for path, meter in ids.items()]
+    return Sources(filesystem, meters, row_groups)
+
+
+def _id_in_folders(name: str, group: str | None) -> str | None:
+    """The id in the innermost folder that is named like ``meter_id=17``."""
+    for folder in reversed(name.split("/")[:-1]):
+        key, _, value = folder.partition("=")
+        if value and names_meter_ids(key, group):
+            return unquote(value)
+    return None
+
+
+def _mixed_row_groups(
+    filesystem: fsspec.AbstractFileSystem, names: Mapping[str, str], group: str | None
+) -> list[RowGroups]:
+    """Those of the Parquet files that have a column of meter ids."""
+
+    def read_footer(path: str) -> list[RowGroups]:
         try:
-            return _pieces(filesystem, path, names[path], group)
+            return find_row_groups(filesystem, path, names[path], group)
         except WattprintError:
             return []  # as a meter's own file, it is then listed with its fault
 
+    paths = list(names)
     # In a folder of one file a meter, nearly all footers are left to the workers.
-    parquet, pieces = [path for path in loose if _PARQUET.search(path) or len(names) == 1], []
-    if group or any(map(pieces_of, islice(parquet, _FILES_PEEKED))):
-        with ThreadPoolExecutor(_FOOTER_THREADS) as pool:
-            pieces = [piece for own in pool.map(pieces_of, parquet) for piece in own]
-    if group and not pieces and not partitions:
-        raise WattprintError(
-            f"No Parquet file in {_shown(location)} has a column {group!r}; check --group, "
-            "and save a table of many meters as Parquet."
-        )
-    taken = {piece.path for piece in pieces}
-    stems = {path: _SUFFIX.sub("", names[path], count=1) for path in loose if path not in taken}
-    counts = Counter(stems.values())
+    if not group and not any(read_footer(path) for path in paths[:_FILES_SAMPLED]):
+        return []
+    with ThreadPoolExecutor(_FOOTER_THREADS) as pool:
+        return list(chain.from_iterable(pool.map(read_footer, paths)))
+
+
+def _ids_from_names(names: Mapping[str, str]) -> dict[str, str]:
+    """Each path's meter id: its name, less the suffix unless only that tells two apart."""
+    stems = {path: _SUFFIX.sub("", name, count=1) for path, name in names.items()}
     if any("/" in stem for stem in stems.values()):
         warnings.warn(
             "Each file in a subfolder counts as a meter; to join a folder's files into one, "
             "name it like meter_id=17.",
-            stacklevel=3,
+            stacklevel=4,
         )
-    meters = [
-        *(MeterFiles(meter, tuple(paths)) for meter, paths in partitions.items()),
-        *(
-            MeterFiles(stem if counts[stem] == 1 else names[path], (path,))
-            for path, stem in stems.items()
-        ),
-    ]
-    return Sources(filesystem, meters, pieces)
-
-
-@contextmanager
-def open_parquet(filesystem: fsspec.AbstractFileSystem, path: str) -> Iterator[Any]:
-    with explained(Path(posixpath.basename(path))), filesystem.open(path, "rb") as file:
-        yield pyarrow.parquet.ParquetFile(file)
-
-
-def _list_files(location: str, out: Path) -> tuple[fsspec.AbstractFileSystem, dict[str, str]]:
-    """Each file's path with its name within the location, in order."""
-    try:
-        filesystem, root = fsspec.core.url_to_fs(location)
-        paths = filesystem.find(root)
-    except (ImportError, OSError, ValueError) as error:
-        reason = str(error).replace(location, _shown(location)).partition("\n")[0]
-        raise WattprintError(
-            f"Cannot list {_shown(location)} ({reason}); check the location."
-        ) from error
-    results, root = out.absolute().as_posix() + "/", root.rstrip("/")
-    if root + "/" == results:
-        raise WattprintError("The results would lie among the meters; give --out another folder.")
-    inside = results.startswith(root + "/")
-    names = {}
-    for path in paths:
-        name = path.removeprefix(root).lstrip("/") or posixpath.basename(path)
-        if not (_BOOKKEEPING.search(name) or (inside and path.startswith(results))):
-            names[path] = name.encode(errors="backslashreplace").decode()
-    if not names:
-        raise WattprintError(f"There are no files in {_shown(location)}; check the location.")
-    return filesystem, names
-
-
-def _shown(location: str) -> str:
-    """Without any password or token."""
-    return re.sub(r"(?<=://)[^/]*@|\?.*", "", location) if "://" in location else location
-
-
-def _names_ids(name: str, group: str | None) -> bool:
-    if group:
-        return name.casefold() == group.casefold()
-    return bool(_ID_NAME.fullmatch("".join(words(name))))
-
-
-def _pieces(
-    filesystem: fsspec.AbstractFileSystem, path: str, name: str, group: str | None
-) -> list[Piece]:
-    with open_parquet(filesystem, path) as file:
-        if (column := _id_column(file, group)) is None:
-            return []
-        sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
-    return [Piece(path, name, column, own, sum(sizes[at] for at in own)) for own in _runs_of(sizes)]
-
-
-def _runs_of(sizes: Sequence[int]) -> Iterator[range]:
-    first = rows = 0
-    for last, size in enumerate(sizes, 1):
-        rows += size
-        if rows >= _PIECE_ROWS or last == len(sizes):
-            yield range(first, last)
-            first, rows = last, 0
-
-
-def _id_column(file: Any, group: str | None) -> str | None:
-    schema = file.schema_arrow
-    names = [one.name for one in schema if _names_ids(one.name, group)]
-    if group or not names:
-        return next(iter(names), None)
-    # Beside nothing but the time, or as floats, a column called "meter" or "home" is the reading.
-    names = [
-        name
-        for name in names
-        if len(schema) > 2
-        and not (
-            pa.types.is_floating(schema.field(name).type) and re.fullmatch(_OWNER, name.lower())
-        )
-    ]
-    for name in sorted(
-        names, key=lambda name: ("meter" not in name.lower(), words(name) == ["id"])
-    ):
-        if words(name) != ["id"]:
-            return name
-        for batch in islice(file.iter_batches(columns=[name]), 1):
-            if len(batch[0].unique()) < len(batch):  # otherwise it numbers the rows
-                return name
-    return None
+    counts = Counter(stems.values())
+    return {path: stem if counts[stem] == 1 else names[path] for path, stem in stems.items()}

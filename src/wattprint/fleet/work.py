@@ -1,56 +1,60 @@
 """What a worker does for one meter: the same as the single-file command, less its files."""
 
-import hashlib
-import posixpath
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import fsspec
 import numpy as np
+import pydantic_core
 
 from wattprint import __version__
 from wattprint.disaggregation.pipeline import disaggregate
 from wattprint.disaggregation.profile.home import Home
-from wattprint.errors import WattprintError
-from wattprint.fleet.sources import MeterFiles
+from wattprint.errors import WattprintError, naming_flags
+from wattprint.fleet.inputs import MeterInput, digest_of
 from wattprint.fleet.totals import MeterTotals, totals_of
 from wattprint.io.meters.reading import read_sources
 from wattprint.io.tables.options import ReadingOptions
-from wattprint.io.tables.table import Table, check_file_size, explained
 from wattprint.models import Model
-
-# Given a scratch folder, this gives a meter's files or tables and a digest of their content.
-Opener = Callable[[Path], tuple[Sequence[Path | Table], bytes]]
 
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """``finished`` holds, in order, the fingerprints of the results that are already stored."""
+    """What every meter of a run shares.
+
+    Attributes
+    ----------
+    finished
+        The sorted fingerprints of the results that are stored already.
+    flags
+        How the caller's messages name options, for the workers' to do the same.
+    """
 
     model: Model
     reading: ReadingOptions
     home: Home
     price: float | None
     finished: np.ndarray
+    flags: Mapping[str, str] | None
+
+    def fingerprint(self, meter: str, readings_digest: bytes) -> int:
+        """A number that changes with anything that the meter's result depends on."""
+        digest = digest_of([self._settings_digest, meter.encode(), readings_digest])
+        return int.from_bytes(digest[:8], signed=True)
+
+    def is_finished(self, fingerprint: int) -> bool:
+        place = self.finished.searchsorted(fingerprint)
+        return fingerprint in self.finished[place : place + 1]
 
     @cached_property
-    def digest(self) -> bytes:
-        """Of everything but the readings that a result depends on."""
+    def _settings_digest(self) -> bytes:
         model = self.model
-        settings = (
-            __version__,
-            model.card,
-            self.reading,
-            self.home,
-            self.price,
-            list(model.arrays),
-        )
-        arrays = (array.tobytes() for array in model.arrays.values())
-        return digest_of([repr(settings).encode(), model.graph or b"", *arrays])
+        settings = [__version__, model.card, self.reading, self.home, self.price, [*model.arrays]]
+        arrays = [array.tobytes() for array in model.arrays.values()]
+        return digest_of([pydantic_core.to_json(settings), model.graph or b"", *arrays])
 
 
 class Outcome(NamedTuple):
@@ -62,52 +66,27 @@ class Outcome(NamedTuple):
     fault: str | None = None
 
 
-def digest_of(parts: Iterable[Any]) -> bytes:
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).digest()
+def run_meters(inputs: Sequence[MeterInput], job: Job) -> list[Outcome]:
+    """An outcome for each, whatever goes wrong with it."""
+    outcomes = []
+    with naming_flags(job.flags):
+        for one in inputs:
+            try:
+                outcomes.append(_run_meter(one, job))
+            except WattprintError as error:
+                outcomes.append(Outcome(one.meter, fault=str(error)))
+            except Exception as error:  # one meter in a million must not end the run
+                outcomes.append(Outcome(one.meter, fault=f"{type(error).__name__}: {error}"))
+    return outcomes
 
 
-def failure(meter: str, fault: str) -> Outcome:
-    return Outcome(meter, fault=fault)
-
-
-def attempt(job: Job, meter: str, opener: Opener) -> Outcome:
-    try:
-        with tempfile.TemporaryDirectory(prefix="wattprint-") as scratch:
-            sources, digest = opener(Path(scratch))
-            fingerprint = int.from_bytes(
-                digest_of([job.digest, meter.encode(), digest])[:8], signed=True
-            )
-            place = job.finished.searchsorted(fingerprint)
-            if fingerprint in job.finished[place : place + 1]:
-                return Outcome(meter, fingerprint)
-            reading = replace(job.reading, tz=job.reading.tz or job.home.timezone)
-            flows = read_sources(sources, reading).flows
-        breakdown = disaggregate(flows, model=job.model, home=job.home)
-        return Outcome(meter, fingerprint, totals_of(breakdown, job.price))
-    except WattprintError as error:
-        return failure(meter, str(error))
-    except Exception as error:  # one meter in a million must not end the run
-        return failure(meter, f"{type(error).__name__}: {error}")
-
-
-def run_files(
-    filesystem: fsspec.AbstractFileSystem, meters: Sequence[MeterFiles], job: Job
-) -> list[Outcome]:
-    return [attempt(job, one.meter, partial(_fetched, filesystem, one.paths)) for one in meters]
-
-
-def _fetched(
-    filesystem: fsspec.AbstractFileSystem, paths: Sequence[str], scratch: Path
-) -> tuple[list[Path], bytes]:
-    """Local copies, so that what is digested is what is read."""
-    copies, digests = [], []
-    for place, path in enumerate(paths):
-        copy = scratch / str(place) / posixpath.basename(path)
-        with explained(Path(copy.name)):
-            check_file_size(copy, filesystem.size(path) or 0)
-            copy.parent.mkdir()
-            filesystem.get_file(path, str(copy))
-            with copy.open("rb") as file:
-                digests += [bytes(Path(copy.name)), hashlib.file_digest(file, "sha256").digest()]
-        copies.append(copy)
-    return copies, digest_of(digests)
+def _run_meter(readings: MeterInput, job: Job) -> Outcome:
+    with tempfile.TemporaryDirectory(prefix="wattprint-") as scratch:
+        sources, digest = readings.fetch(Path(scratch))
+        fingerprint = job.fingerprint(readings.meter, digest)
+        if job.is_finished(fingerprint):
+            return Outcome(readings.meter, fingerprint)
+        options = replace(job.reading, tz=job.reading.tz or job.home.timezone)
+        flows = read_sources(sources, options).flows
+    breakdown = disaggregate(flows, model=job.model, home=job.home)
+    return Outcome(readings.meter, fingerprint, totals_of(breakdown, job.price))
