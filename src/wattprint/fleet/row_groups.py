@@ -1,7 +1,6 @@
 """A Parquet file of many meters: its column of ids, and its rows in runs that one task reads."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -12,11 +11,9 @@ import fsspec
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from wattprint.io.tables.names import is_id_name, owner_columns, words
 from wattprint.io.tables.table import explained
-from wattprint.io.tables.units import words
 
-_OWNER = "meter|customer|household|home|house|site|premises?|account|device"
-_ID_NAME = re.compile(rf"({_OWNER})(id|no|number|serial)?|serial(no|number)?|id|lclid|mpan|nmi")
 _ROWS_A_TASK = 2_000_000
 
 
@@ -55,7 +52,7 @@ def names_meter_ids(name: str, group: str | None) -> bool:
     """Whether a column or folder key is ``group`` or, without one, has a usual name for ids."""
     if group:
         return name.casefold() == group.casefold()
-    return bool(_ID_NAME.fullmatch("".join(words(name))))
+    return is_id_name(name)
 
 
 def _runs_of(sizes: Sequence[int]) -> Iterator[range]:
@@ -73,7 +70,7 @@ def _id_column(file: ParquetFile, group: str | None) -> str | None:
     schema = file.schema_arrow
     names = [name for name in schema.names if names_meter_ids(name, group)]
     if not group:
-        names = [name for name in names if not _is_the_reading(schema, name)]
+        names = [name for name in owner_columns(names) if not _is_the_reading(schema, name)]
         names.sort(key=lambda name: ("meter" not in name.lower(), _is_bare_id(name)))
     for name in names:
         if group or not _is_bare_id(name) or _has_repeats(file, name):
@@ -84,7 +81,8 @@ def _id_column(file: ParquetFile, group: str | None) -> str | None:
 def _is_the_reading(schema: pa.Schema, name: str) -> bool:
     """Beside nothing but the time, or as floats, a column called "meter" or "home" is the power."""
     is_float = pa.types.is_floating(schema.field(name).type)
-    return len(schema) <= 2 or (is_float and bool(re.fullmatch(_OWNER, name.lower())))
+    names_only_the_owner = is_id_name(f"{name} id")  # true of "meter", not of "meter_id" or "mpan"
+    return len(schema) <= 2 or (is_float and names_only_the_owner)
 
 
 def _is_bare_id(name: str) -> bool:
