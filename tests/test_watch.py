@@ -29,6 +29,7 @@ from wattprint.live.mqtt.discovery import Device, slug
 from wattprint.live.mqtt.feeds import Feed, HomeFeed
 from wattprint.live.mqtt.payloads import decode
 from wattprint.live.store import Store
+from wattprint.live.watching import watch
 from wattprint.timeseries.timeline import resample
 
 CONFIG = "homeassistant/device/wattprint_home/config"
@@ -388,7 +389,7 @@ def test_python_watches_in_a_thread_until_it_is_stopped(rig, tmp_path):
     stop = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         watching = pool.submit(
-            wattprint.watch, broker.url, topics="meter", time_key="at", state=state, stop=stop
+            watch, broker.url, topics="meter", time_key="at", state=state, stop=stop
         )
         try:
             listener.next(CONFIG)
@@ -449,7 +450,7 @@ def test_pythons_mistakes_name_parameters_and_show_no_password(tmp_path, options
     stop.set()  # so that nothing is contacted, even if the mistake goes unnoticed
     usual = {"broker": "mqtt://broker.invalid", "topics": "meter", "state": tmp_path / "state.db"}
     with pytest.raises(WattprintError, match=named) as caught:
-        wattprint.watch(**usual | options, stop=stop)
+        watch(**usual | options, stop=stop)
     assert "s3cret" not in "".join(traceback.format_exception(caught.value))
     assert not (tmp_path / "state.db").exists()
 
