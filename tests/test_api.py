@@ -4,32 +4,26 @@ import ast
 import doctest
 import inspect
 import re
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import wattprint
 
 SOURCE = Path(wattprint.__file__).parent
-NAMES = [name for name in dir(wattprint) if not name.startswith("_")]
 PACKAGES = sorted({path.relative_to(SOURCE).parts[0] for path in SOURCE.rglob("*.py")} - {"cli"})
 # A flag, but not a CSS variable; "{" stands for a field of an f-string.
 FLAG = re.compile(r"(?<![\w-])(?<!var\()--(?:[a-z][a-z-]+|\{)")
 
-each_name = pytest.mark.parametrize("name", NAMES)
+build_api = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "docs/build_api.py")))
+each_name = pytest.mark.parametrize("name", build_api.NAMES)
 
 
-def sections_of(public):
-    """The text under each heading of a numpydoc docstring. An inherited one does not count."""
-    docstring = inspect.cleandoc(public.__doc__ or "")
-    summary, *rest = re.split(r"^(\w[\w ]*)\n-{3,}\n", docstring, flags=re.MULTILINE)
-    return {"Summary": summary, **dict(zip(rest[::2], rest[1::2], strict=True))}
-
-
-def entries_of(section):
-    """The names that a section lists, as in ``low, high : float``."""
-    heads = re.findall(r"^(\S.*?)(?: :.*)?$", section, re.MULTILINE)
-    return {name.strip("\\* ") for head in heads for name in head.split(",")}
+def names_in(section):
+    entries = build_api.entries_of(section)
+    return {name.strip("\\* ") for names, _, _ in entries for name in names.split(",")}
 
 
 def parameters_of(public):
@@ -41,13 +35,13 @@ def parameters_of(public):
 @each_name
 def test_the_docstring_is_complete(name):
     public = getattr(wattprint, name)
-    sections = sections_of(public)
+    sections = build_api.sections_of(public)
     assert sections["Summary"].strip()
     assert "Examples" in sections
     if inspect.isclass(public) and "Attributes" in sections and "Parameters" not in sections:
         return  # a result type, which users receive and do not construct
     parameters = {parameter.name for parameter in parameters_of(public)}
-    assert entries_of(sections.get("Parameters", "")) == parameters
+    assert names_in(sections.get("Parameters", "")) == parameters
     if inspect.isfunction(public) and public.__annotations__["return"] not in (None, "None"):
         assert "Returns" in sections or "Yields" in sections
 
@@ -70,6 +64,11 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
 def test_the_signature_is_explicit(name):
     kinds = [parameter.kind for parameter in parameters_of(getattr(wattprint, name))]
     assert inspect.Parameter.VAR_KEYWORD not in kinds
+
+
+def test_the_reference_is_current():
+    is_current = build_api.PAGE.read_text("utf-8") == build_api.build_page()
+    assert is_current, "run: python docs/build_api.py"
 
 
 def strings_of(path):
