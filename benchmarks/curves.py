@@ -17,13 +17,14 @@ from sklearn.model_selection import train_test_split
 import wattprint
 from benchmarks.common import main, print_table, run_process
 from recipes.shared_data import DATA
-from wattprint.classification.days import Days, split_curves
+from wattprint.classification.columns import split_curves
+from wattprint.classification.features.days import Days
 from wattprint.classification.features.shapes import unit_range
-from wattprint.classification.methods.ensemble_training import train_committee
-from wattprint.classification.methods.table import DEFAULT, METHODS, open_scorer
-from wattprint.classification.training import fit_rival
-from wattprint.classification.training_set import Lesson, lift_of
-from wattprint.metrics.labels import folds_of
+from wattprint.classification.methods.table import DEFAULT, METHODS
+from wattprint.classification.methods.training_set import JOB, TrainingSet
+from wattprint.metrics.splits import BlockedKFold
+from wattprint.ml.validation import splits_of
+from wattprint.models import Model
 
 CURVES = DATA / "curves"
 SEEDS = range(5)
@@ -113,24 +114,30 @@ def ucr(*names: str) -> None:
 
 
 def _answers(
-    method: str, balance: str, lesson: Lesson, unseen: Days, grown: dict[str, Lesson]
+    method: str,
+    balance: str,
+    training_set: TrainingSet,
+    unseen: Days,
+    grown: dict[str, TrainingSet],
 ) -> np.ndarray:
     """One fit, without the search and calibration. Each kind of balancing is done once for all."""
-    if method == DEFAULT:
-        own = replace(lesson, balance=balance, settings={"sized": True})
-        fitted = train_committee(own, folds_of(lesson.classes, lesson.groups, 3))[0]
+    chosen = METHODS[method]
+    if chosen.uses_size_and_date:
+        own = replace(training_set, balance=balance, sized=True)
+        fitted = chosen.fit_validated(own, splits_of(own, BlockedKFold(3))).fitted
     else:
         if balance not in grown:
-            grown[balance] = replace(lesson, days=lesson.days.undated(), balance=balance).balanced()
-        fitted = fit_rival(method, grown[balance], METHODS[method].grid[0])
-    return open_scorer(method, fitted)(unseen if method == DEFAULT else unseen.undated()).argmax(
-        axis=1
-    )
+            grown[balance] = replace(
+                training_set, days=training_set.days.undated(), balance=balance
+            ).balanced()
+        fitted = chosen.fit(grown[balance])
+    score = chosen.load(Model.of(JOB, method, training_set.class_names, fitted))
+    return score(unseen).argmax(axis=1)
 
 
-def _cut_lessons(
+def _cut_training_sets(
     name: str, shares: tuple[float, float]
-) -> Iterator[tuple[Lesson, Days, np.ndarray, np.ndarray]]:
+) -> Iterator[tuple[TrainingSet, Days, np.ndarray, np.ndarray]]:
     """For each seed: 300 curves a class but for two cut classes, unseen curves, and their truth."""
     for seed in SEEDS:
         rng = np.random.default_rng(seed)
@@ -151,7 +158,7 @@ def _cut_lessons(
         seen, truth = (names.searchsorted(part["label"].to_numpy(str)) for part in (train, test))
         groups = pd.factorize(train["building_id"])[0] if "building_id" in train else None
         yield (
-            Lesson(split_curves(train)[1], seen, len(names), groups, seed=seed),
+            TrainingSet(split_curves(train)[1], seen, names.tolist(), groups, seed=seed),
             split_curves(test)[1],
             truth,
             cut,
@@ -162,17 +169,18 @@ def imbalance(name: str) -> None:
     """The paper's imbalance and a harsh one, on ``bdg1_daily`` or ``ElectricDevices``."""
     cells: dict[tuple[str, str], list[str]] = {row: [] for row in _ROWS}
     for shares in ((0.5, 0.25), (0.05, 0.05)):
-        scores, distances = np.zeros((len(_ROWS), 2)), dict.fromkeys(("smote", "vae", "gan"), 0.0)
-        for lesson, unseen, truth, cut in _cut_lessons(name, shares):
-            grown: dict[str, Lesson] = {}
+        scores = np.zeros((len(_ROWS), 2))
+        distances = dict.fromkeys(("smote", "vae", "gan"), 0.0)
+        for training_set, unseen, truth, cut in _cut_training_sets(name, shares):
+            grown: dict[str, TrainingSet] = {}
             for place, row in enumerate(_ROWS):
-                answers = _answers(*row, lesson, unseen, grown)
+                answers = _answers(*row, training_set, unseen, grown)
                 scores[place] += (
                     recall_score(truth, answers, labels=cut, average="macro"),
                     f1_score(truth, answers, average="macro"),
                 )
             for kind in distances:
-                made = grown[kind].only(np.arange(len(lesson.days), len(grown[kind].days)))
+                made = grown[kind].only(np.arange(len(training_set.days), len(grown[kind].days)))
                 for one in cut:
                     both = (made.days.values[made.classes == one], unseen.values[truth == one])
                     distances[kind] += (
@@ -198,7 +206,8 @@ def rare() -> None:
     def building_cases() -> Iterator[tuple[pd.DataFrame, pd.DataFrame, np.ndarray]]:
         for seed in SEEDS:
             curves, folds = _buildings(seed)
-            train, rng = curves[folds >= 2], np.random.default_rng(seed)
+            train = curves[folds >= 2]
+            rng = np.random.default_rng(seed)
             cut = rng.permutation(np.unique(train["label"].to_numpy(str)))[:2]
             for one in cut:
                 own = train.loc[train["label"] == one, "building_id"].unique().astype(str)
@@ -220,9 +229,9 @@ def rare() -> None:
         scores = np.zeros((2, 2))
         for train, test, cut in cases:
             model = wattprint.train_classifier(train, **options)
-            # Without balancing the same members are fitted, and only these factors differ.
+            # Without balancing the same base estimators are fitted, and only these factors differ.
             lifts = {
-                key: lift_of(array, "none")
+                key: np.ones(len(array))
                 for key, array in model.arrays.items()
                 if key.endswith("lift")
             }
@@ -249,14 +258,12 @@ def rare() -> None:
 
 def keel() -> None:
     """The paper's three tables, each column scaled to the training part's range, split 3:2."""
-    names, rows = (
-        ("coil2000", "texture", "movement_libras"),
-        [(m, METHODS[m].balance if m == DEFAULT else "vae") for m in METHODS],
-    )
+    names = ("coil2000", "texture", "movement_libras")
+    rows = [(method, "weights" if method == DEFAULT else "vae") for method in METHODS]
     scores = np.zeros((len(rows), len(names), 2))
     for column, name in enumerate(names):
         about, days = split_curves(wattprint.read_curves(CURVES / "keel" / f"{name}.parquet"))
-        classes = pd.factorize(about["label"])[0]
+        classes, labels = pd.factorize(about["label"])
         for seed in SEEDS:
             seen, unseen = train_test_split(
                 np.arange(len(classes)), train_size=0.6, stratify=classes, random_state=seed
@@ -266,9 +273,10 @@ def keel() -> None:
                 (days.values - days.values[seen].min(axis=0))
                 / (np.ptp(days.values[seen], axis=0) + 1e-6)
             )
-            lesson, grown = Lesson(scaled[seen], classes[seen], classes.max() + 1, seed=seed), {}
+            training_set = TrainingSet(scaled[seen], classes[seen], labels.tolist(), seed=seed)
+            grown: dict[str, TrainingSet] = {}
             for place, row in enumerate(rows):
-                answers = _answers(*row, lesson, scaled[unseen], grown)
+                answers = _answers(*row, training_set, scaled[unseen], grown)
                 scores[place, column] += (
                     (answers == classes[unseen]).mean(),
                     f1_score(classes[unseen], answers, average="macro"),

@@ -12,7 +12,7 @@ import wattprint
 from wattprint import WattprintError, classify, recurrence_plots, train_classifier
 from wattprint.classification.features.patterns import _KERNELS, pattern_features
 from wattprint.classification.methods.table import METHODS
-from wattprint.classification.training_set import Lesson
+from wattprint.classification.methods.training_set import TrainingSet
 from wattprint.models.runtime import Graph
 from wattprint.models.trees import forest_graph
 
@@ -43,7 +43,7 @@ def model():
     return train_classifier(customers(), group="id")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", list(METHODS))
 def test_each_method_learns_and_survives_saving(tmp_path, method):
     options = {"steps": 80, "balance": "weights"} if "cnn" in method else {}
     train_classifier(customers(each=(6, 6, 3), days=5), method=method, group="id", **options).save(
@@ -110,9 +110,9 @@ def test_the_default_lifts_a_rare_class():
 
 
 def test_balancing_never_sees_the_held_out_curves(monkeypatch):
-    seen, resample = [], Lesson._resampled
+    seen, resample = [], TrainingSet._resampled
     monkeypatch.setattr(
-        Lesson,
+        TrainingSet,
         "_resampled",
         lambda self, shapes: seen.append(set(self.groups)) or resample(self, shapes),
     )
@@ -199,7 +199,7 @@ def test_unusable_days_keep_their_rows_and_are_counted(model):
     ("change", "cause"),
     [
         (lambda curves: curves.drop(columns=POINTS[12:]), "12 points and the model's have 24"),
-        (lambda curves: curves.drop(columns="date"), "--without date"),
+        (lambda curves: curves.drop(columns="date"), 'without="date"'),
         (lambda curves: curves.assign(**(curves[POINTS] * 1000)), "same unit"),
     ],
 )
@@ -220,7 +220,7 @@ def test_curves_unlike_the_models_are_refused(model, change, cause):
         ),
         (lambda curves: curves.assign(**dict.fromkeys(POINTS, 0.0)), {}, "Every curve is flat"),
         (lambda curves: curves, {"method": "rp-cnn", "delay": 12}, "do not fit in 24 points"),
-        (lambda curves: curves, {"delay": 2}, "is for --method rp-cnn"),
+        (lambda curves: curves, {"delay": 2}, 'is for method="rp-cnn"'),
         (lambda curves: curves, {"names": {"x": "y"}}, "No curve has the label 'x'"),
     ],
 )
@@ -263,7 +263,7 @@ def test_the_commands_without_pytorch(run, refused, model, tmp_path, open_page):
         "curves",
     ]
     assert "<b>Ofen" in open_page(tmp_path / "page" / "report.html").inner_text("main")
-    assert "is not a list of labels" in refused(*command[:-1], tmp_path / "a.csv")
+    assert "was not written by Wattprint" in refused(*command[:-1], tmp_path / "a.csv")
     assert (
         "accuracy 1.000"
         in run(

@@ -1,78 +1,71 @@
 """Training a classifier of curves, with its confidence calibrated on curves it had not seen."""
 
-import math
-import pkgutil
 import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import check_cv
 
-from wattprint.classification.days import Days, codes_of, split_curves
-from wattprint.classification.methods.ensemble_training import train_committee, train_customers
-from wattprint.classification.methods.table import DEFAULT, JOB, METHODS, method_named, open_scorer
-from wattprint.classification.pipeline import mean_scores
-from wattprint.classification.training_set import BALANCES, Lesson
-from wattprint.errors import WattprintError, seconds_allowed
-from wattprint.extras import needing_extra
-from wattprint.metrics.labels import (
-    LabelEvaluation,
-    classes_of,
-    confusion,
-    folds_of,
-    overall_scores,
-    usable_groups,
+from wattprint.classification.columns import curve_fingerprints, groups_of, labels_of, split_curves
+from wattprint.classification.customers import (
+    calibrate_customers,
+    gather_customers,
+    have_one_class_each,
 )
-from wattprint.metrics.overlap import row_marks
-from wattprint.ml.calibration import chances_of, fit_sharpness
-from wattprint.models import Card, Fitted, Model
+from wattprint.classification.features.days import Days
+from wattprint.classification.methods.base import CurveMethod
+from wattprint.classification.methods.table import DEFAULT, METHODS
+from wattprint.classification.methods.training_set import BALANCES, TrainingSet
+from wattprint.errors import WattprintError, check_positive, option, seconds_allowed
+from wattprint.metrics.labels import LabelEvaluation, classes_of
+from wattprint.metrics.overlap import training_record
+from wattprint.metrics.splits import Split, Splitter, describe_split, usable_groups
+from wattprint.ml.calibration import INVERSE_TEMPERATURE, probabilities_of
+from wattprint.ml.training import train_model
+from wattprint.ml.validation import HeldOut, splits_of
+from wattprint.models import Model
 
-_MOST_ROWS, _ROWS_A_SECOND = 40_000, 500
-_FEWEST_CUSTOMERS, _FEWEST_DAYS = 20, 7
-_NETWORK_OPTIONS = {
-    "steps": ("rp-cnn", "cnn-1d"),
-    **dict.fromkeys(("dimension", "delay", "threshold"), ("rp-cnn",)),
-}
-
-
-@dataclass(frozen=True, eq=False)
-class Training:
-    """A model, its answers for training data that it had not seen, and the curves it learnt."""
-
-    model: Model
-    validation: LabelEvaluation
-    lesson: Lesson
+_FEWEST_SAMPLED = 500
+_MOST_SAMPLED = 40_000
+_CURVES_A_SECOND = 500
 
 
-def train_classifier(curves: pd.DataFrame, **options: Any) -> Model:
-    """Train on the labelled ones of some curves, as from :func:`wattprint.read_curves`.
+@dataclass(frozen=True, eq=False, repr=False)
+class TrainedClassifier(Model):
+    """A :class:`Model` fresh from training, which still knows how that went.
 
-    Parameters
+    Saving it keeps only the model.
+
+    Attributes
     ----------
-    label, group
-        The columns of labels and of customers. Validation keeps each customer whole, and the
-        default method also learns from each one's days together.
-    method
-        ``"ensemble"``, ``"rp-cnn"``, ``"cnn-1d"``, ``"svm"`` or ``"xgboost"``.
-    balance
-        ``"none"``, ``"weights"``, ``"smote"``, ``"vae"`` or ``"gan"``; by default the VAE for a
-        network and weights for the rest.
-    names
-        New names for labels, such as ``{"shape_1": "shop"}``.
-    without
-        ``"size"`` or ``"date"``, for the default method to ignore.
-    dimension, delay, threshold, steps
-        Those of :func:`wattprint.recurrence_plots`, and a network's training steps.
-    minutes, seed, progress
-        About the most time to take, the seed of all random choices, and whether to show a bar.
+    validation : LabelEvaluation
+        Its answers for the training curves, or customers, that were held out.
+    training_set
+        The curves that it learnt from, for :func:`write_classifier_report` to draw.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import wattprint
+    >>> peaks = np.repeat([8, 19], 10)
+    >>> noise = np.random.default_rng(0).uniform(0, 0.2, (20, 24))
+    >>> values = np.exp(-((np.arange(24) - peaks[:, None]) ** 2) / 8) + noise
+    >>> curves = pd.DataFrame(values).add_prefix("h")
+    >>> curves["label"] = np.where(peaks == 8, "bakery", "home")
+    >>> wattprint.train_classifier(curves, method="svm").validation
+    <LabelEvaluation of 4 answers: accuracy 1.000, macro-F1 1.000>
     """
-    return run_training(curves, **options).model
+
+    validation: LabelEvaluation = field(kw_only=True)
+    training_set: TrainingSet = field(kw_only=True)
 
 
-def run_training(
+def train_classifier(
     curves: pd.DataFrame,
     *,
     label: str = "label",
@@ -80,141 +73,161 @@ def run_training(
     method: str = DEFAULT,
     balance: str | None = None,
     names: Mapping[str, str] | None = None,
-    without: Sequence[str] | None = None,
+    without: str | Sequence[str] | None = None,
+    splitter: Splitter | None = None,
+    dimension: int | None = None,
+    delay: int | None = None,
+    threshold: float | None = None,
+    steps: int | None = None,
     minutes: float | None = None,
     seed: int = 0,
     progress: bool = False,
-    **settings: Any,
-) -> Training:
-    settings, without = (
-        {name: value for name, value in settings.items() if value is not None},
-        _listed(without),
-    )
-    balance, seconds = balance or method_named(method).balance, seconds_allowed(minutes)
-    _check_request(method, balance, without, settings)
+) -> TrainedClassifier:
+    """Train on the labelled ones of some curves.
+
+    Parameters
+    ----------
+    curves : pandas.DataFrame
+        A row a curve, as from :func:`read_curves`.
+    label, group : str
+        The columns of labels and of customers. Validation keeps each customer whole, and the
+        default method also learns from each one's days together.
+    method : str
+        ``"ensemble"``, ``"rp-cnn"``, ``"cnn-1d"``, ``"svm"`` or ``"xgboost"``.
+    balance : str, optional
+        ``"none"``, ``"weights"``, ``"smote"``, ``"vae"`` or ``"gan"``; by default the VAE for a
+        network and weights for the rest.
+    names : mapping, optional
+        New names for labels, such as ``{"shape_1": "shop"}``.
+    without : str or sequence of str, optional
+        ``"size"`` or ``"date"``, for the default method to ignore.
+    splitter : scikit-learn splitter, optional
+        Which curves to hold out for scores and calibration. By default, folds of whole customers
+        or of consecutive curves.
+    dimension, delay, threshold : optional
+        For ``"rp-cnn"``, those of :func:`recurrence_plots`.
+    steps : int, optional
+        A network's training steps.
+    minutes : float, optional
+        About the most time to take.
+    seed : int
+        The seed of all random choices.
+    progress : bool
+        Whether to show a bar while a network trains.
+
+    Returns
+    -------
+    TrainedClassifier
+        A :class:`Model`, with its held-out answers as ``validation``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import pandas as pd
+    >>> import wattprint
+    >>> peaks = np.repeat([8, 19], 10)
+    >>> noise = np.random.default_rng(0).uniform(0, 0.2, (20, 24))
+    >>> values = np.exp(-((np.arange(24) - peaks[:, None]) ** 2) / 8) + noise
+    >>> curves = pd.DataFrame(values).add_prefix("h")
+    >>> curves["label"] = np.where(peaks == 8, "bakery", "home")
+    >>> model = wattprint.train_classifier(curves, method="svm")
+    >>> model.card.classes
+    ['bakery', 'home']
+    >>> model.save("types.wattprint")
+    """
+    options = {"dimension": dimension, "delay": delay, "threshold": threshold, "steps": steps}
+    chosen = _configured_method(method, options)
+    balance = _checked_balance(balance or chosen.default_balance)
+    ignored = _ignored_inputs(without, chosen)
+    seconds = seconds_allowed(minutes)
+
     about, days = split_curves(curves)
     labels = labels_of(about, label, names or {})
-    groups = codes_of(about, group, "--group")[0] if group else None
-    used, flat_days = _usable_rows(days, labels, groups)
+    owners = groups_of(about, group)[0] if group else None
+    used, flat_days = _usable_rows(days, labels, owners)
     days = days if used.all() else days[used]
     class_names, classes = classes_of(labels[used].to_numpy(str), "curve")
-    groups = usable_groups(classes, None if groups is None else pd.factorize(groups[used])[0])
-
-    if method == DEFAULT:
-        settings["sized"] = "size" not in without
-    if method != DEFAULT or "date" in without:
-        days = days.undated()
-    whole = Lesson(
-        days,
+    groups = usable_groups(classes, None if owners is None else pd.factorize(owners[used])[0])
+    whole = TrainingSet(
+        days.undated() if "date" in ignored else days,
         classes,
-        len(class_names),
-        groups,
-        balance,
-        settings,
-        seed,
-        time.monotonic() + seconds,
-        progress,
-    )
-    lesson = whole.only(whole.thinned(int(min(_MOST_ROWS, max(_ROWS_A_SECOND * seconds, 500)))))
-    folds = folds_of(lesson.classes, lesson.groups, 3 if len(lesson.days) > 2000 else 5)
-    if method == DEFAULT:
-        fitted, scores = train_committee(lesson, folds)
-        tested = np.ones(len(folds), bool)
-    else:
-        tested = (folds == 0) & np.isin(lesson.classes, lesson.classes[folds != 0])
-        fitted, scores, lesson = _train_rival(method, lesson, tested)
-    truth = lesson.classes[: len(tested)][tested]
-    sharpness = fit_sharpness(scores, truth)
-    fitted = fitted.with_settings(sharpness=sharpness, balance=balance, seed=seed)
-    chances, by_curve = chances_of(scores, sharpness), _overall(truth, scores)
-
-    unit, split = (
-        "curves",
-        f"whole values of {group!r}"
-        if groups is not None
-        else "blocks of rows, which may flatter it",
-    )
-    if lesson.groups is not None and (pd.Series(classes).groupby(groups).nunique() == 1).all():
-        fitted, truth, chances = _add_customers(
-            fitted, whole, lesson, folds, tested, chances, method
-        )
-        unit = f"values of {group!r}"
-    sizes = np.abs(lesson.days.values).mean(axis=1)
-    card = Card(
-        JOB,
-        method,
         class_names,
-        inputs={
-            "points": days.points,
-            "dated": days.dates is not None,
-            "sizes": [float(sizes.min()), float(sizes.max())] if settings.get("sized") else None,
-            "flat_days": flat_days,
-        },
-        settings=fitted.settings,
-        training_data=[
-            {
-                "name": curves.attrs.get("source", "table"),
-                "rows": len(days),
-                "row_marks": curve_marks(days)[:500],
-            }
-        ],
-        scores={
-            "protocol": f"Scored on {len(truth):,} {unit} that it had not seen, split by {split}.",
-            **_overall(truth, chances),
-            "curves": by_curve,
-        },
+        groups,
+        balance=balance,
+        sized="size" not in ignored,
+        seed=seed,
+        deadline=time.monotonic() + seconds,
+        progress=progress,
     )
-    named = np.array(class_names)
-    answers = pd.DataFrame(
-        {
-            "true": named[truth],
-            "label": named[chances.argmax(axis=1)],
-            "confidence": chances.max(axis=1),
-        }
+    most = int(np.clip(_CURVES_A_SECOND * seconds, _FEWEST_SAMPLED, _MOST_SAMPLED))
+    sample = whole.only(whole.sample(most))
+
+    # The customers' stage needs the very same splits, which a shuffling splitter would not repeat.
+    splits = splits_of(sample, splitter or chosen.splitter(sample))
+    if splitter is not None:
+        _check_groups_whole(splits, sample.groups)
+    split_by = describe_split(None if groups is None else group, splitter)
+    source = curves.attrs.get("source", "table")
+    model, held_out = train_model(
+        chosen,
+        sample,
+        check_cv(splits),
+        split_by=split_by,
+        training_data=[training_record(source, len(days), curve_fingerprints(days))],
+        inputs=_card_inputs(sample, flat_days),
     )
-    return Training(Model(card, fitted.arrays, fitted.graph), LabelEvaluation(answers, []), lesson)
+    inverse_temperature = model.card.settings[INVERSE_TEMPERATURE]
+
+    if have_one_class_each(whole):
+        customers = gather_customers(whole, sample, splits, model, held_out)
+        model, held_out, inverse_temperature = calibrate_customers(chosen, model, sample, customers)
+        protocol = (
+            f"Scored on {len(held_out.rows):,} values of {group!r} that it had not seen, "
+            f"split by {split_by}."
+        )
+        scores = model.card.scores | {"protocol": protocol} | held_out.overall()
+        model = model.with_card(scores=scores)
+    validation = _evaluation(held_out, inverse_temperature, class_names)
+    return TrainedClassifier(
+        model.card, model.arrays, model.graph, validation=validation, training_set=sample
+    )
 
 
-def labels_of(about: pd.DataFrame, label: str, names: Mapping[str, str]) -> pd.Series:
-    """Each row's label as text, after any renaming; missing where it has none."""
-    codes, cells = codes_of(about, label, "--label")
-    texts = [str(cell) for cell in cells]
-    if unused := [name for name in names if name not in texts]:
-        raise WattprintError(f"No curve has the label {unused[0]!r}; check --name.")
-    renamed = [names.get(text, text) if text.strip() else None for text in texts]
-    return pd.Series([*renamed, None], dtype="category").iloc[codes].reset_index(drop=True)
+def _configured_method(name: str, options: Mapping[str, Any]) -> CurveMethod:
+    method = METHODS[name]
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given:
+        if key not in method.options:
+            takers = [option("method", one) for one in METHODS if key in METHODS[one].options]
+            raise WattprintError(f"{option(key)} is for {' or '.join(takers)}; drop one of them.")
+    check_positive(**given)
+    return method.with_options(given)
 
 
-def curve_marks(days: Days) -> list[str]:
-    return row_marks(dict(enumerate(days.values[:, :: days.points // 8].T)))
-
-
-def _listed(words: Sequence[str] | None) -> list[str]:
-    return [words] if isinstance(words, str) else list(words or ())
-
-
-def _overall(classes: np.ndarray, scores: np.ndarray) -> dict[str, float]:
-    overall = overall_scores(confusion(pd.Series(classes), pd.Series(scores.argmax(axis=1))))
-    return {name: round(overall[name], 4) for name in ("accuracy", "macro_f1")}
-
-
-def _check_request(
-    method: str, balance: str, without: list[str], settings: Mapping[str, Any]
-) -> None:
-    method_named(method)
+def _checked_balance(balance: str) -> str:
     if balance not in BALANCES:
-        raise WattprintError(f"--balance cannot be {balance!r}; use one of {', '.join(BALANCES)}.")
-    if set(without) - {"size", "date"}:
-        raise WattprintError("--without takes size or date here; give one of those.")
-    for name, value in settings.items():
-        if name not in _NETWORK_OPTIONS:
-            raise TypeError(f"train_classifier() got an unexpected keyword argument {name!r}")
-        if method not in _NETWORK_OPTIONS[name]:
-            raise WattprintError(
-                f"--{name} is for --method {' or '.join(_NETWORK_OPTIONS[name])}; drop one of them."
-            )
-        if not 0 < value < math.inf:
-            raise WattprintError(f"--{name} cannot be {value}; give a number above zero.")
+        raise WattprintError(
+            f"{option('balance')} cannot be {balance!r}; use one of {', '.join(BALANCES)}."
+        )
+    return balance
+
+
+def _ignored_inputs(without: str | Sequence[str] | None, method: CurveMethod) -> set[str]:
+    optional = {"size", "date"}
+    ignored = {without} if isinstance(without, str) else set(without or ())
+    if ignored - optional:
+        raise WattprintError(f"{option('without')} takes size or date here; give one of those.")
+    return ignored if method.uses_size_and_date else optional
+
+
+def _check_groups_whole(splits: Sequence[Split], groups: np.ndarray | None) -> None:
+    if groups is None:
+        return
+    if any(np.isin(groups[test], groups[train]).any() for train, test in splits):
+        raise WattprintError(
+            f"{option('splitter')} puts a customer on both sides of a split, which would flatter "
+            f"the scores; give one such as GroupKFold, or drop {option('group')}."
+        )
 
 
 def _usable_rows(
@@ -232,69 +245,32 @@ def _usable_rows(
     used = np.ones(len(days), bool)
     for fault, rows in faults.items():
         if (rows & used).any():
-            warnings.warn(f"{(rows & used).sum():,} curves {fault} and are left out.", stacklevel=2)
+            warnings.warn(f"{(rows & used).sum():,} curves {fault} and are left out.", stacklevel=3)
         used &= ~rows
     if flat_days and flat[used].all():
         raise WattprintError("Every curve is flat, so there is no shape to learn; check the file.")
     return used, flat_days
 
 
-def fit_rival(method: str, lesson: Lesson, settings: Mapping[str, Any]) -> Fitted:
-    with needing_extra(f"--method {method}"):
-        trainer = pkgutil.resolve_name(f"{__package__}.{METHODS[method].trainer}")
-        return trainer(replace(lesson, settings={**lesson.settings, **settings}))
+def _card_inputs(training_set: TrainingSet, flat_days: bool) -> dict[str, Any]:
+    days = training_set.days
+    sizes = days.sizes()
+    return {
+        "points": days.points,
+        "dated": days.dates is not None,
+        "sizes": [float(sizes.min()), float(sizes.max())] if training_set.sized else None,
+        "flat_days": flat_days,
+    }
 
 
-def _train_rival(
-    method: str, lesson: Lesson, tested: np.ndarray
-) -> tuple[Fitted, np.ndarray, Lesson]:
-    """Pick from the grid on one fold, then train on all. Also gives the balanced lesson."""
-    if not tested.any() or len(set(lesson.classes[~tested])) < 2:
-        raise WattprintError("There are too few curves to hold any out; add more of each label.")
-    grid, trials = METHODS[method].grid, list[tuple[float, dict[str, Any], np.ndarray]]()
-    METHODS[method].inputs(lesson.days.values[:1], lesson.settings)
-    first = lesson.only(~tested).within(0.45).balanced()
-    for settings in grid:
-        fitted = fit_rival(method, first.within(1 / (len(grid) - len(trials))), settings)
-        scores = open_scorer(method, fitted)(lesson.days[tested])
-        trials.append((_overall(lesson.classes[tested], scores)["macro_f1"], settings, scores))
-        if first.seconds < 0.01:
-            break
-    _, settings, scores = max(trials, key=lambda trial: trial[0])
-    lesson = lesson.balanced()
-    return fit_rival(method, lesson, settings), scores, lesson
-
-
-def _add_customers(
-    fitted: Fitted,
-    whole: Lesson,
-    lesson: Lesson,
-    folds: np.ndarray,
-    tested: np.ndarray,
-    chances: np.ndarray,
-    method: str,
-) -> tuple[Fitted, np.ndarray, np.ndarray]:
-    """Calibrate answers for whole customers. Also gives their classes and held-out chances."""
-    assert whole.groups is not None and lesson.groups is not None
-    customers, firsts, places = np.unique(
-        lesson.groups[: len(tested)][tested], return_index=True, return_inverse=True
-    )
-    sums = np.zeros((len(customers), lesson.class_count))
-    np.add.at(sums, places, chances)
-    scores, truth = (
-        mean_scores(sums, np.bincount(places)),
-        lesson.classes[: len(tested)][tested][firsts],
-    )
-    sharpness = fit_sharpness(scores, truth)
-    fitted = fitted.with_settings(mean_sharpness=sharpness)
-    if (
-        method == DEFAULT
-        and len(customers) >= _FEWEST_CUSTOMERS
-        and np.median(np.bincount(whole.groups)) >= _FEWEST_DAYS
-    ):
-        groups = pd.Index(customers).get_indexer(whole.groups)
-        more, scores = train_customers(lesson, whole.days, groups, truth, folds[firsts], scores)
-        sharpness = fit_sharpness(scores, truth)
-        fitted = replace(fitted, arrays={**fitted.arrays, **more.arrays})
-        fitted = fitted.with_settings(**more.settings, customer_sharpness=sharpness)
-    return fitted, truth, chances_of(scores, sharpness)
+def _evaluation(
+    held_out: HeldOut, inverse_temperature: float, class_names: Sequence[str]
+) -> LabelEvaluation:
+    names = np.array(class_names)
+    probabilities = probabilities_of(held_out.scores, inverse_temperature)
+    answers = {
+        "true": names[held_out.classes],
+        "label": names[probabilities.argmax(axis=1)],
+        "confidence": probabilities.max(axis=1),
+    }
+    return LabelEvaluation(pd.DataFrame(answers), [])

@@ -18,40 +18,31 @@ def classify(
     group: options.Customer = None,
     min_confidence: options.MinConfidence = None,
     report: options.Report = None,
+    overwrite: options.Overwrite = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Give each daily load curve, or each customer, its class."""
-    from wattprint.classification.days import codes_of, split_curves
-    from wattprint.classification.methods.table import JOB
-    from wattprint.reports.csv_file import check_csv_path, write_csv
-    from wattprint.reports.curves_page import CURVE_FILES, LABELS_HEADER, write_curves_report
+    from wattprint.classification.methods.training_set import JOB
+    from wattprint.reports.csv_file import check_csv
+    from wattprint.reports.curve_results import (
+        CURVE_FILES,
+        LABELS_KIND,
+        write_labels,
+        write_labels_report,
+    )
     from wattprint.reports.folder import check_folder
 
-    check_csv_path(out, LABELS_HEADER, "a list of labels")
+    check_csv(out, kind=LABELS_KIND, overwrite=overwrite)
     if report:
-        check_folder(report, CURVE_FILES)
+        check_folder(report, CURVE_FILES, overwrite=overwrite)
     loaded = wattprint.load_model(model, job=JOB)
     curves = wattprint.read_curves(files, group=group, **reading)
     answers = wattprint.classify(curves, loaded, group=group, min_confidence=min_confidence)
-    about, days = split_curves(curves)
-    kept = about[[name for name in about if name.lower() not in answers]]
-    write_csv((answers if group else kept.join(answers)).round({"confidence": 3}), out)
-    notes = curves.attrs["assumptions"]
+    write_labels(answers, curves, out, group=group, overwrite=overwrite)
     if report:
-        labels = (
-            answers["label"].reindex(codes_of(about, group, "--group")[0])
-            if group
-            else answers["label"]
-        )
-        page = {
-            "title": "Classes",
-            "source": curves.attrs["source"],
-            "notes": notes,
-            "settings": loaded.card.settings,
-        }
-        write_curves_report(report, days.values, labels, page)
-    show_notes(notes)
+        write_labels_report(answers, curves, report, group=group, model=loaded, overwrite=overwrite)
+    show_notes(curves.attrs["assumptions"])
     show_counts(answers["label"].value_counts().to_dict())
     say(f"Wrote {out}: {len(answers):,} labels.")
 
@@ -65,17 +56,18 @@ def cluster(
     ] = None,
     group: options.Customer = None,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Sort unlabelled load curves into typical shapes, to name and then train on."""
-    from wattprint.reports.curves_page import CLUSTER_FILES, write_clusters
+    from wattprint.reports.curve_results import CLUSTER_FILES, write_clusters
     from wattprint.reports.folder import check_folder
 
-    check_folder(out, CLUSTER_FILES)
+    check_folder(out, CLUSTER_FILES, overwrite=overwrite)
     curves = wattprint.read_curves(files, group=group, **reading)
     labels = wattprint.cluster_curves(curves, clusters=clusters, group=group, seed=seed)
-    write_clusters(out, curves, labels)
+    write_clusters(labels, curves, out, overwrite=overwrite)
     show_notes(curves.attrs["assumptions"])
     show_counts(labels.value_counts().to_dict())
     say(f"Report: {out / 'report.html'}")

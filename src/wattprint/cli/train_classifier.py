@@ -36,23 +36,22 @@ def classifier(
     minutes: options.Minutes = None,
     steps: options.Steps = None,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     reading: dict[str, Any],
 ) -> None:
     """Train a classifier on labelled daily load curves."""
-    import pandas as pd
-
-    from wattprint.classification.training import run_training
+    from wattprint.classification.methods.training_set import JOB
     from wattprint.models import check_model_path
-    from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
+    from wattprint.reports.curve_results import CURVE_FILES, write_classifier_report
     from wattprint.reports.folder import check_folder
 
-    check_model_path(out)
+    check_model_path(out, job=JOB, overwrite=overwrite)
     if report:
-        check_folder(report, CURVE_FILES)
+        check_folder(report, CURVE_FILES, overwrite=overwrite)
     label = label or "label"
     curves = wattprint.read_curves(data, label=label, group=group, **reading)
-    trained = run_training(
+    model = wattprint.train_classifier(
         curves,
         label=label,
         group=group,
@@ -68,10 +67,10 @@ def classifier(
         threshold=threshold,
         steps=steps,
     )
-    trained.model.save(out)
-    card, notes = trained.model.card, curves.attrs["assumptions"]
-    show_notes(notes)
-    rows = trained.validation.by_class.itertuples()
+    model.save(out, overwrite=overwrite)
+    card = model.card
+    show_notes(curves.attrs["assumptions"])
+    rows = model.validation.by_class.itertuples()
     show_table(
         ["Label", "Held out", "Recall", "F1"],
         ([r.Index, f"{r.examples:,}", f"{r.recall:.2f}", f"{r.f1:.2f}"] for r in rows),
@@ -85,20 +84,5 @@ def classifier(
         f"from curves of {card.inputs['points']} points."
     )
     if report:
-        lesson = trained.lesson if trained.lesson.generated else trained.lesson.balanced()
-        page = {
-            "title": "Classes learnt",
-            "source": curves.attrs["source"],
-            "notes": [*notes, card.scores["protocol"]],
-            "settings": card.settings,
-        }
-        labels = pd.Series(card.classes).iloc[lesson.classes]
-        write_curves_report(
-            report,
-            lesson.days.values,
-            labels,
-            page,
-            generated=lesson.generated,
-            evaluation=trained.validation,
-        )
+        write_classifier_report(model, curves, report, overwrite=overwrite)
         say(f"Report: {report / 'report.html'}")

@@ -94,11 +94,11 @@ def overall_scores(counts: pd.DataFrame) -> dict[str, float]:
 class LabelEvaluation:
     """A model's labels against the true ones.
 
-    Parameters
+    Attributes
     ----------
-    answers
+    answers : pandas.DataFrame
         A row an example: ``true``, ``label`` and ``confidence``.
-    warnings
+    warnings : list of str
         Why the scores may mislead.
 
     Examples

@@ -53,8 +53,11 @@ class Tally:
         ``day`` numbers each sample's day from zero. Runs are sorted (start, stop) rows.
         """
         known = ~(np.isnan(truth_w) | np.isnan(estimate_w))
-        truth_w, estimate_w = truth_w[known].astype(float), estimate_w[known].astype(float)
-        error_w, is_on, seems_on = estimate_w - truth_w, truth_w >= on_w, estimate_w >= on_w
+        truth_w = truth_w[known].astype(float)
+        estimate_w = estimate_w[known].astype(float)
+        error_w = estimate_w - truth_w
+        is_on = truth_w >= on_w
+        seems_on = estimate_w >= on_w
         return cls(
             samples=len(truth_w),
             true_w=truth_w.sum(),
@@ -76,10 +79,12 @@ class Tally:
 
     def scores(self) -> dict[str, float]:
         """Each score in ``SCORE_NAMES``; NaN where the truth leaves it undefined."""
-        hits, alarms, misses = float(self.hits), float(self.false_alarms), float(self.misses)
+        hits = float(self.hits)
+        alarms = float(self.false_alarms)
+        misses = float(self.misses)
         rests = self.samples - hits - alarms - misses
         margins = (hits + alarms) * (hits + misses) * (rests + alarms) * (rests + misses)
-        # Silence has no precision or correlation to speak of; both count as zero, as is usual.
+        # The all-zero baseline has no precision or correlation; both count as zero, as is usual.
         floor = 0.0 if hits + misses else math.nan
         return {
             "mae_w": _ratio(self.absolute_error_w, self.samples),

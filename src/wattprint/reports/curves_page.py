@@ -1,8 +1,7 @@
-"""The analyst's report on classes of curves, and the files that go with it."""
+"""The analyst's page on classes of curves."""
 
-import io
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -10,112 +9,127 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from wattprint.classification.days import members_of, split_curves
+from wattprint.classification.features.days import rows_by_code
+from wattprint.classification.features.recurrence import model_plots
 from wattprint.classification.features.shapes import part_means, unit_range
-from wattprint.classification.methods.table import plots_of
 from wattprint.metrics.labels import LabelEvaluation
-from wattprint.reports.folder import as_csv, write_folder
+from wattprint.reports.folder import write_folder
 from wattprint.reports.page import PALETTE, render
 
-CURVE_FILES = ("report.html",)
-CLUSTER_FILES = ("curves.parquet", "labels.csv", "report.html")
-LABELS_HEADER = re.compile(rb"(.*,)?label,confidence,note(,curves)?\n")
-_MOST_CLASSES, _MOST_SAMPLED, _MOST_POINTS, _SHOWN_CURVES = 60, 2000, 288, 6
+_MOST_CLASSES = 60
+_MOST_SAMPLED = 2000
+_MOST_POINTS = 288
+_SHOWN_CURVES = 6
 _SHARES = np.linspace(0, 1, 101)
+_POINTS_IN_A_DAY = (24, 48, 96, 144, 288, 720, 1440)
+
+
+@dataclass(frozen=True, eq=False)
+class CurvesPage:
+    """(curves, points) ``values`` by their ``labels``. The last ``generated`` are made up.
+
+    A model's ``settings`` make the recurrence plots those that it sees. ``unnamed`` classes are
+    clusters, and the page says how to name them.
+    """
+
+    title: str
+    source: str
+    notes: Sequence[str]
+    values: np.ndarray
+    labels: pd.Series
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    generated: int = 0
+    evaluation: LabelEvaluation | None = None
+    unnamed: bool = False
+
+    def write(
+        self, folder: Path, *, files: Mapping[str, bytes] | None = None, overwrite: bool
+    ) -> dict[str, Any]:
+        """Write ``report.html``, any other ``files``, and ``summary.json``, which is returned."""
+        codes, names = pd.factorize(self.labels, sort=True)
+        is_real = np.arange(len(codes)) < len(codes) - self.generated
+        real = rows_by_code(np.where(is_real, codes, -1), len(names))
+        generated = rows_by_code(np.where(is_real, -1, codes), len(names))
+        summary = {
+            "wattprint_curves": 1,
+            "source": self.source,
+            "curves": int(is_real.sum()),
+            "labels": {str(name): len(rows) for name, rows in zip(names, real, strict=True)},
+            "assumptions": list(self.notes),
+        }
+        if self.evaluation:
+            summary |= self.evaluation.summary()
+        data = {
+            "classes": self._largest_classes(names, real, generated),
+            "hours": self.values.shape[1] in _POINTS_IN_A_DAY,
+        }
+        counts = self.evaluation.confusion if self.evaluation else None
+        page = render(
+            "curves.html",
+            title=self.title,
+            summary=summary,
+            counts=counts,
+            data=data,
+            unnamed=self.unnamed,
+        )
+        contents = {**(files or {}), "report.html": page.encode()}
+        write_folder(folder, contents, summary, overwrite=overwrite)
+        return summary
+
+    def _largest_classes(
+        self, names: pd.Index, real: list[np.ndarray], generated: list[np.ndarray]
+    ) -> list[dict[str, Any]]:
+        largest = np.argsort([-len(rows) for rows in real], kind="stable")[:_MOST_CLASSES]
+        classes = []
+        for place, colour in zip(np.sort(largest), cycle(PALETTE)):
+            curves = self._sample(real[place])
+            if not len(curves):
+                continue
+            described = {"name": str(names[place]), "colour": colour, "count": len(real[place])}
+            described |= _typical(curves, self.settings)
+            if len(generated[place]):
+                described["generated"] = len(generated[place])
+                described |= _compared(curves, self._sample(generated[place]))
+            classes.append(described)
+        return classes
+
+    def _sample(self, rows: np.ndarray) -> np.ndarray:
+        picked = self.values[rows[:: len(rows) // _MOST_SAMPLED + 1]]
+        return picked[np.isfinite(picked).all(axis=1)]
+
+
+def _typical(curves: np.ndarray, settings: Mapping[str, Any]) -> dict[str, Any]:
+    shapes = _shapes(curves)
+    band = np.quantile(shapes, (0.1, 0.5, 0.9), axis=0)
+    nearest_median = np.square(shapes - band[1]).sum(axis=1).argmin()
+    return {
+        "band": _listed(band),
+        "size": f"{np.median(curves.mean(axis=1)):.3g}",
+        "plot": _listed(model_plots(curves[[nearest_median]], settings)[0], digits=2),
+    }
+
+
+def _compared(real: np.ndarray, generated: np.ndarray) -> dict[str, Any]:
+    both = (_shapes(real), _shapes(generated))
+    return {
+        "examples": [_listed(shapes[:: len(shapes) // _SHOWN_CURVES + 1]) for shapes in both],
+        "quantiles": [_listed(np.quantile(shapes, _SHARES)) for shapes in both],
+    }
+
+
+def _shapes(curves: np.ndarray) -> np.ndarray:
+    return unit_range(part_means(curves, _MOST_POINTS))
+
+
+def _listed(array: np.ndarray, digits: int = 3) -> list:
+    return array.astype(float).round(digits).tolist()
+
+
+CURVE_FILES = ("report.html",)
 
 
 def write_curves_report(
-    folder: Path,
-    values: np.ndarray,
-    labels: pd.Series,
-    about: Mapping[str, Any],
-    *,
-    generated: int = 0,
-    evaluation: LabelEvaluation | None = None,
-    files: Mapping[str, bytes] | None = None,
+    folder: Path, values: np.ndarray, labels: pd.Series, about: Any, *, evaluation: Any
 ) -> None:
-    """Write ``report.html`` and ``summary.json``. The last ``generated`` curves are made up.
-
-    ``about`` has the page's ``title`` and ``source``, and any ``notes`` and model ``settings``.
-    """
-    codes, names = pd.factorize(labels, sort=True)
-    real = np.arange(len(codes)) < len(codes) - generated
-    members = members_of(np.where(real, codes, -1), len(names))
-    made = members_of(np.where(real, -1, codes), len(names))
-    largest = np.sort(np.argsort([-len(rows) for rows in members], kind="stable")[:_MOST_CLASSES])
-    classes = [
-        {"name": str(names[place]), "colour": colour, "count": len(members[place]), **described}
-        for place, colour in zip(largest, cycle(PALETTE))
-        if (described := _describe(values, members[place], made[place], about.get("settings", {})))
-    ]
-    summary = {
-        "wattprint_curves": 1,
-        "source": about["source"],
-        "curves": int(real.sum()),
-        "labels": {str(name): len(rows) for name, rows in zip(names, members, strict=True)},
-        "assumptions": list(about.get("notes", [])),
-    }
-    if evaluation:
-        summary |= evaluation.summary()
-    data = {"classes": classes, "hours": values.shape[1] in (24, 48, 96, 144, 288, 720, 1440)}
-    page = render(
-        "curves.html",
-        title=about["title"],
-        summary=summary,
-        counts=evaluation and evaluation.confusion,
-        data=data,
-    )
-    write_folder(folder, {**(files or {}), "report.html": page.encode()}, summary)
-
-
-def write_clusters(folder: Path, curves: pd.DataFrame, labels: pd.Series) -> None:
-    """Write the curves with their shapes as ``label``, ready to train on, and the report."""
-    about, days = split_curves(curves)
-    earlier = {name: "earlier_label" for name in about if str(name).lower() == "label"}
-    table = io.BytesIO()
-    curves.rename(columns=earlier).assign(label=labels).to_parquet(table, index=False)
-    listed = as_csv(about.rename(columns=earlier).assign(label=labels))
-    notes = [
-        *curves.attrs["assumptions"],
-        "To train on these shapes, name them: wattprint train classifier curves.parquet "
-        "--name shape_1=NAME --out MODEL. Shapes that are given one name are merged.",
-    ]
-    page = {"title": "Typical shapes", "source": curves.attrs["source"], "notes": notes}
-    write_curves_report(
-        folder,
-        days.values,
-        labels,
-        page,
-        files={"curves.parquet": table.getvalue(), "labels.csv": listed},
-    )
-
-
-def _describe(
-    values: np.ndarray, real: np.ndarray, made: np.ndarray, settings: Mapping[str, Any]
-) -> dict[str, Any]:
-    def sampled(rows: np.ndarray) -> np.ndarray:
-        picked = values[rows[:: len(rows) // _MOST_SAMPLED + 1]]
-        return picked[np.isfinite(picked).all(axis=1)]
-
-    def listed(array: np.ndarray) -> list:
-        return array.astype(float).round(3).tolist()
-
-    curves = sampled(real)
-    if not len(curves):
-        return {}
-    shapes = unit_range(part_means(curves, _MOST_POINTS))
-    band = np.quantile(shapes, (0.1, 0.5, 0.9), axis=0)
-    typical = np.square(shapes - band[1]).sum(axis=1).argmin()
-    described = {
-        "band": listed(band),
-        "size": f"{np.median(curves.mean(axis=1)):.3g}",
-        "plot": plots_of(curves[[typical]], settings)[0].astype(float).round(2).tolist(),
-    }
-    if len(made):
-        both = (shapes, unit_range(part_means(sampled(made), _MOST_POINTS)))
-        described |= {
-            "generated": len(made),
-            "examples": [listed(part[:: len(part) // _SHOWN_CURVES + 1]) for part in both],
-            "quantiles": [listed(np.quantile(part, _SHARES)) for part in both],
-        }
-    return described
+    page = CurvesPage(*about.values(), values, labels, evaluation=evaluation)  # type: ignore
+    page.write(folder, overwrite=False)

@@ -9,10 +9,15 @@ from wattprint.classification.features.shapes import part_means
 _PARTS = 24
 _QUANTILES = (0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98)
 _YEAR_DAYS = 365.25
+# How many of the first of `customer_features` say how large the customer is.
+SIZE_FEATURES = 2
 
 
 def size_features(values: np.ndarray) -> np.ndarray:
-    mean, least, most = values.mean(axis=1), values.min(axis=1), values.max(axis=1)
+    """Each curve's mean, least and most, and its spread and range as shares of its size."""
+    mean = values.mean(axis=1)
+    least = values.min(axis=1)
+    most = values.max(axis=1)
     typical = np.abs(values).mean(axis=1) + 1e-9
     spreads = [part / typical for part in (values.std(axis=1), least, most)]
     return np.column_stack([*(np.arcsinh(1000 * part) for part in (mean, least, most)), *spreads])
@@ -20,10 +25,10 @@ def size_features(values: np.ndarray) -> np.ndarray:
 
 def date_features(days: np.ndarray) -> np.ndarray:
     """From days since 1970: the day of the week, whether it is the weekend, and the season."""
-    weekday, season = _weekday(days), 2 * np.pi * days / _YEAR_DAYS
-    return np.column_stack([weekday, weekday >= 5, np.sin(season), np.cos(season)]).astype(
-        np.float32
-    )
+    weekday = _weekday(days)
+    season = 2 * np.pi * days / _YEAR_DAYS
+    columns = [weekday, weekday >= 5, np.sin(season), np.cos(season)]
+    return np.column_stack(columns).astype(np.float32)
 
 
 def customer_features(values: np.ndarray, days: np.ndarray | None) -> np.ndarray:
@@ -41,6 +46,7 @@ def working_days(days: np.ndarray) -> np.ndarray:
 
 
 def _weekday(days: np.ndarray) -> np.ndarray:
+    """From 0 for Monday. 1970 began on a Thursday."""
     return (days + 3) % 7
 
 
@@ -49,7 +55,9 @@ def _mean(rows: np.ndarray) -> np.ndarray:
 
 
 def _spread(shares: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
-    daily, least, most = shares.mean(axis=1), shares.min(axis=1), shares.max(axis=1)
+    daily = shares.mean(axis=1)
+    least = shares.min(axis=1)
+    most = shares.max(axis=1)
     swing = most - least
     rough = np.abs(np.diff(values, 2)).mean(axis=1)
     ratios = (swing / (np.abs(most) + 0.01), np.log(rough + 1e-3), rough / (swing + 0.01))
@@ -70,8 +78,10 @@ def _week(shares: np.ndarray, days: np.ndarray) -> Iterator[np.ndarray]:
     weekday = _weekday(days)
     by_day = np.array([_mean(shares[weekday == day]) for day in range(7)])
     working = _mean(shares[weekday < 5])
-    floor, swing = working.min(), np.ptp(working) + 1e-3
+    floor = working.min()
+    swing = np.ptp(working) + 1e-3
     yield working
+    # Friday to Monday are the days that differ most from a working day.
     for profile in (by_day[4], by_day[5], by_day[6], by_day[0]):
         yield part_means((profile - working)[None] / swing, 8)[0]
     yield (_mean(shares[weekday >= 5]) - floor) / swing
@@ -89,8 +99,10 @@ def _week(shares: np.ndarray, days: np.ndarray) -> Iterator[np.ndarray]:
 
 def _year(shares: np.ndarray, days: np.ndarray) -> Iterator[np.ndarray]:
     working = working_days(days)
-    shares, season = shares[working], days[working] % _YEAR_DAYS / _YEAR_DAYS
-    swing, floor = np.ptp(shares, axis=1), shares.min(axis=1)
+    shares = shares[working]
+    season = days[working] % _YEAR_DAYS / _YEAR_DAYS
+    swing = np.ptp(shares, axis=1)
+    floor = shares.min(axis=1)
     usual = np.quantile(swing, 0.75) + 1e-3 if len(swing) else np.nan
     yield np.array([_mean(swing < share * usual) for share in (0.25, 0.5, 0.75)])
     for parts, series in ((26, swing / usual), (12, floor), (12, shares.mean(axis=1))):

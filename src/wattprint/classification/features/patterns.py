@@ -16,43 +16,42 @@ _VALUES_AT_ONCE = 1 << 18
 
 
 def fit_thresholds(curves: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """(views, thresholds, kernels): about ``count`` quantiles of random curves' responses."""
-    views = len(list(_views(curves[:1])))
-    each = max(1, round(count / views / len(_KERNELS)))
-    thresholds = np.empty((views, each, len(_KERNELS)), np.float32)
+    """(series, thresholds, kernels): about ``count`` quantiles of random curves' responses."""
+    series_count = len(list(_windows(curves[:1])))
+    each = max(1, round(count / series_count / len(_KERNELS)))
+    thresholds = np.empty((series_count, each, len(_KERNELS)), np.float32)
     picked = curves[rng.integers(len(curves), size=min(each * len(_KERNELS), 256))]
-    for view, windows in enumerate(_views(picked)):
+    for series, windows in enumerate(_windows(picked)):
         own = windows[rng.integers(len(picked), size=thresholds.shape[1:])]
         responses = np.einsum("ekpt,kt->ekp", own, _KERNELS)
         chosen = rng.integers(responses.shape[2], size=(each, len(_KERNELS), 1))
         # Flat stretches all respond with zero, give or take rounding, which must not decide.
-        thresholds[view] = np.take_along_axis(responses, chosen, 2)[..., 0] + rng.choice(
-            [-1e-3, 1e-3], chosen.shape[:2]
-        )
+        nudges = rng.choice([-1e-3, 1e-3], chosen.shape[:2])
+        thresholds[series] = np.take_along_axis(responses, chosen, 2)[..., 0] + nudges
     return thresholds
 
 
 def pattern_features(curves: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
     """The share of each curve over each threshold, and each kernel's strongest responses."""
     step = max(1, _VALUES_AT_ONCE // (len(_KERNELS) * curves.shape[1]))
-    views, each, kernels = thresholds.shape
-    features = np.empty((views, each + 1, kernels, len(curves)), np.float32)
-    for view, windows in enumerate(_views(curves)):
+    series_count, each, kernels = thresholds.shape
+    features = np.empty((series_count, each + 1, kernels, len(curves)), np.float32)
+    for series, windows in enumerate(_windows(curves)):
         points = windows.shape[1]
         for first in range(0, len(curves), step):
             rows = slice(first, first + step)
             taps = np.ascontiguousarray(windows[rows].transpose(2, 0, 1)).reshape(_TAPS, -1)
             responses = _KERNELS @ taps
-            for place, level in enumerate(thresholds[view]):
+            for place, level in enumerate(thresholds[series]):
                 over = (responses > level[:, None]).reshape(kernels, -1, points)
-                features[view, place, :, rows] = (
+                features[series, place, :, rows] = (
                     np.bitwise_count(np.packbits(over, 2)).sum(2, np.uint16) / points
                 )
-            features[view, each, :, rows] = responses.reshape(kernels, -1, points).max(2)
+            features[series, each, :, rows] = responses.reshape(kernels, -1, points).max(2)
     return np.sqrt(np.abs(features, out=features), out=features).reshape(-1, len(curves)).T
 
 
-def _views(curves: np.ndarray) -> Iterator[np.ndarray]:
+def _windows(curves: np.ndarray) -> Iterator[np.ndarray]:
     """(curves, points, taps) windows of the curves and of their steps, at each dilation."""
     widest = max((curves.shape[1] - 1) / (_TAPS - 1), 1)
     dilations = np.unique(np.geomspace(1, widest, _MOST_DILATIONS).astype(int))

@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.fft import irfft, rfft
 
-_MOST_POINTS, _MOST_BANDS, _MOST_PARTS = 48, 24, 8
+_MOST_POINTS = 48
+_MOST_BANDS = 24
+_MOST_PARTS = 8
 _QUANTILES = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.97, 0.99, 1])
 _HEIGHTS = (0.01, 0.1, 0.3, 0.5, 0.8)
 _AROUND = np.array([-12, -8, -6, -4, -3, -2, -1, 1, 2, 3, 4, 6, 8, 12])
@@ -19,23 +21,23 @@ def unit_range(values: np.ndarray) -> np.ndarray:
 
 
 def standard(values: np.ndarray) -> np.ndarray:
+    """Each curve's z-scores."""
     scaled = unit_range(values)
-    return (scaled - scaled.mean(axis=1, keepdims=True)) / (
-        scaled.std(axis=1, keepdims=True) + 1e-6
-    )
+    spread = scaled.std(axis=1, keepdims=True) + 1e-6
+    return (scaled - scaled.mean(axis=1, keepdims=True)) / spread
 
 
 def part_means(values: np.ndarray, parts: int) -> np.ndarray:
     """Means of up to ``parts`` consecutive stretches of each row."""
     starts = np.unique(np.arange(parts) * values.shape[1] // parts)
-    return np.add.reduceat(values, starts, axis=1) / np.diff(starts, append=values.shape[1]).astype(
-        np.float32
-    )
+    lengths = np.diff(starts, append=values.shape[1]).astype(np.float32)
+    return np.add.reduceat(values, starts, axis=1) / lengths
 
 
 def shape_features(values: np.ndarray) -> np.ndarray:
     """(curves, features). Some say when things happen, and the others what happens at any time."""
-    scaled, scores = unit_range(values), standard(values)
+    scaled = unit_range(values)
+    scores = standard(values)
     parts = (*_timing(scaled, scores), *_levels(scaled, scores), *_rhythm(scores), *_runs(scaled))
     return np.column_stack(parts).astype(np.float32)
 
@@ -56,7 +58,8 @@ def _levels(scaled: np.ndarray, scores: np.ndarray) -> Iterator[np.ndarray]:
     steps = np.diff(scores)
     for series in (scaled, scores, steps, np.diff(steps)):
         yield _quantiles(np.sort(series))
-    sizes, gaps = np.sort(np.abs(np.diff(scaled))), np.diff(np.sort(scaled))
+    sizes = np.sort(np.abs(np.diff(scaled)))
+    gaps = np.diff(np.sort(scaled))
     yield np.log(_quantiles(sizes) + 1e-4)
     # A meter's resolution, and whether a load rests at the very same level, show in the ties.
     for tolerance in (1e-5, 0.003, 0.02, 0.1):
@@ -68,11 +71,8 @@ def _levels(scaled: np.ndarray, scores: np.ndarray) -> Iterator[np.ndarray]:
     yield np.sort(gaps)[:, -3:]
     for series in (scores, steps):
         squares = series * series
-        yield np.arcsinh(
-            np.column_stack(
-                [p.mean(axis=1) for p in (squares, squares * series, squares * squares)]
-            )
-        )
+        moments = [power.mean(axis=1) for power in (squares, squares * series, squares * squares)]
+        yield np.arcsinh(np.column_stack(moments))
 
 
 def _rhythm(scores: np.ndarray) -> Iterator[np.ndarray]:
@@ -82,15 +82,19 @@ def _rhythm(scores: np.ndarray) -> Iterator[np.ndarray]:
     yield _in_bands(irfft(power)[:, 1 : points // 2 + 1])
     for lag in (1, 2, 4, 8):
         if 4 * lag <= points:
-            first, middle, last = scores[:, : -2 * lag], scores[:, lag:-lag], scores[:, 2 * lag :]
-            rose, rises = (
-                np.where(np.abs(step) > 0.02, np.sign(step), 0)
-                for step in (middle - first, last - middle)
-            )
+            first = scores[:, : -2 * lag]
+            middle = scores[:, lag:-lag]
+            last = scores[:, 2 * lag :]
+            # Two steps, each down, level or up, make nine patterns.
+            patterns = 3 * _direction(middle - first) + _direction(last - middle)
             for pattern in range(-4, 5):
-                yield (3 * rose + rises == pattern).mean(axis=1)
+                yield (patterns == pattern).mean(axis=1)
             yield np.arcsinh((first * middle * last).mean(axis=1))
             yield np.arcsinh((middle * (last * last - first * middle)).mean(axis=1))
+
+
+def _direction(steps: np.ndarray) -> np.ndarray:
+    return np.where(np.abs(steps) > 0.02, np.sign(steps), 0)
 
 
 def _runs(scaled: np.ndarray) -> Iterator[np.ndarray]:
@@ -103,11 +107,8 @@ def _runs(scaled: np.ndarray) -> Iterator[np.ndarray]:
         )
         for side in (above, ~above):
             so_far = points - np.maximum.accumulate(np.where(side, -1, points), axis=1)
-            yield np.log1p(
-                np.column_stack(
-                    [so_far.max(axis=1), so_far.sum(axis=1) / np.maximum(side.sum(axis=1), 1)]
-                )
-            )
+            usual = so_far.sum(axis=1) / np.maximum(side.sum(axis=1), 1)
+            yield np.log1p(np.column_stack([so_far.max(axis=1), usual]))
     # What surrounds the peak and the sharpest rise and fall is one run's shape, whenever it ran.
     steps = np.diff(scaled)
     for anchor in (scaled.argmax(axis=1), steps.argmax(axis=1) + 1, steps.argmin(axis=1)):

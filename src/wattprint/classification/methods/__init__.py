@@ -1,1 +1,1 @@
-"""The classification methods, and their table."""
+"""The ways to learn classes of curves. Each is one module, and one entry in ``table``."""

@@ -1,119 +1,163 @@
-"""The default classifier: trees, a kernel machine and, for small sets, a linear one on patterns.
+"""``ensemble``, the default: one vote for single curves, and another for whole customers."""
 
-It has one committee for single curves and, if it learnt from whole customers, one for those.
-"""
-
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from wattprint.classification.days import Days
-from wattprint.classification.features.customers import (
-    customer_features,
-    date_features,
-    size_features,
-    working_days,
+from wattprint.classification.features.days import Days
+from wattprint.classification.features.patterns import fit_thresholds
+from wattprint.classification.features.sets import curve_feature_sets, customer_feature_sets
+from wattprint.classification.features.shapes import standard
+from wattprint.classification.methods.base import CurveMethod, CurveScorer, fold_count
+from wattprint.classification.methods.training_set import Customers, TrainingSet
+from wattprint.classification.methods.voting import (
+    BaseEstimators,
+    Features,
+    Vote,
+    cross_validate_level,
+    fit_level,
+    rare_class_factors,
 )
-from wattprint.classification.features.patterns import pattern_features
-from wattprint.classification.features.shapes import shape_features, standard
-from wattprint.ml.calibration import chances_of
-from wattprint.ml.estimators.kernels import expand
-from wattprint.models.runtime import Graph
+from wattprint.metrics.splits import BlockedKFold, Split, Splitter
+from wattprint.ml.training import Validated
+from wattprint.ml.validation import splits_of
+from wattprint.models import Fitted, Model
 
-Arrays = Mapping[str, np.ndarray]
-Scorer = Callable[[np.ndarray], np.ndarray]
-_MOST_DEVIATIONS, _MOST_SUMMARISED = 4, 64
-
-
-def curve_views(days: Days, sized: bool, thresholds: np.ndarray | None) -> dict[str, np.ndarray]:
-    """What each member sees of each curve."""
-
-    def features(part: Days) -> np.ndarray:
-        sizes = [size_features(part.values)] if sized else []
-        dates = [] if part.dates is None else [date_features(part.dates)]
-        return np.hstack([shape_features(part.values), *sizes, *dates], dtype=np.float32)
-
-    views = dict.fromkeys(
-        ("trees", "kernel"), np.vstack([features(days[rows]) for rows in days.runs()])
-    )
-    if thresholds is not None:
-        views["linear"] = pattern_features(standard(days.values), thresholds)
-    return views
+_MOST_PATTERNED_CURVES = 2500
+_PATTERNS_A_POINT = 30
+_MOST_PATTERNS = 12_000
+_MOST_VALIDATED = 12_000
+_FOLD_SHARE_OF_TIME = 0.3
+_FEWEST_CUSTOMERS = 20
+_FEWEST_DAYS = 7
+_CUSTOMERS_AT_ONCE = 256
+# The curves' trees are the model's own graph, and not one of its arrays.
+_MAIN_GRAPH = "curve.trees.graph"
 
 
-def customer_views(days: Days, members: list[np.ndarray], sized: bool) -> dict[str, np.ndarray]:
-    """What each member sees of each customer: a summary, and its mean working and other day."""
-    summaries, means = [], []
-    for rows in members:
-        own = days[
-            rows if days.dates is None else rows[np.argsort(days.dates[rows], kind="stable")]
-        ]
-        summaries.append(customer_features(own.values, own.dates)[0 if sized else 2 :])
-        kinds = (
-            [np.ones(len(own), bool)] if own.dates is None else [(w := working_days(own.dates)), ~w]
+@dataclass(frozen=True)
+class Ensemble(CurveMethod):
+    """Extra trees, a kernel ELM and, for small sets, a ridge classifier on patterns."""
+
+    name = "ensemble"
+    uses_size_and_date = True
+
+    def splitter(self, training_set: TrainingSet) -> Splitter:
+        return BlockedKFold(fold_count(training_set))
+
+    def fit(self, training_set: TrainingSet, /) -> Fitted:
+        splits = splits_of(training_set, self.splitter(training_set))
+        return self.fit_validated(training_set, splits).fitted
+
+    def fit_validated(self, training_set: TrainingSet, splits: Sequence[Split], /) -> Validated:
+        class_count = training_set.class_count
+        seed = training_set.seed
+        features = _CurveFeatures(training_set)
+        held_out = cross_validate_level(
+            features.real, features.folds(splits), class_count=class_count, seed=seed
         )
-        picked = [np.flatnonzero(kind if kind.any() else ~kind) for kind in kinds]
-        picked = [rows[:: len(rows) // _MOST_SUMMARISED + 1] for rows in picked]
-        features = curve_views(own[np.concatenate(picked)].undated(), sized, None)["trees"]
-        means.append(
-            np.hstack(
-                [
-                    part.mean(axis=0)
-                    for part in np.split(features, [len(picked[0])][: len(picked) - 1])
-                ]
-            )
-        )
-    return {"trees": np.array(summaries), "kernel": np.hstack([summaries, means])}
+        weighted = training_set.balance == "weights"
+        factors = rare_class_factors(training_set.counts) if weighted else np.ones(class_count)
+        vote = Vote.fit(held_out, factors)
+
+        arrays = fit_level("curve", features.balanced(), class_count=class_count, seed=seed)
+        graph = arrays.pop(_MAIN_GRAPH).tobytes()
+        arrays["lift"] = factors
+        if features.thresholds is not None:
+            arrays["thresholds"] = features.thresholds
+        fitted = Fitted({"sized": training_set.sized, "curve_votes": vote.weights}, arrays, graph)
+        return self.validated(fitted, vote.held_out(held_out), training_set)
+
+    def load(self, model: Model, /) -> CurveScorer:
+        return _CurveEnsemble(model)
+
+    def fit_customers(self, training_set: TrainingSet, customers: Customers) -> Validated | None:
+        """The mean answer for a customer's curves votes too, as one more base estimator."""
+        usual_days = np.median([len(rows) for rows in customers.rows])
+        if len(customers.rows) < _FEWEST_CUSTOMERS or usual_days < _FEWEST_DAYS:
+            return None
+        class_count = training_set.class_count
+        seed = training_set.seed
+        sets = customer_feature_sets(customers.days, customers.rows, training_set.sized)
+        features = Features(sets, customers.classes)
+        folds = ((features.only(train), test) for train, test in customers.splits)
+        held_out = cross_validate_level(features, folds, class_count=class_count, seed=seed)
+        held_out["curves"] = customers.by_curves
+        # Customers cannot be made up, so every kind of balance weighs them.
+        weighted = training_set.balance != "none"
+        counts = np.bincount(customers.classes, minlength=class_count)
+        vote = Vote.fit(held_out, rare_class_factors(counts) if weighted else np.ones(class_count))
+
+        arrays = fit_level("customer", features, class_count=class_count, seed=seed)
+        arrays["customer_lift"] = vote.class_factors
+        settings = {"customer_votes": vote.weights, "fewest_days": int(usual_days / 2)}
+        return Validated(self.name, Fitted(settings, arrays), vote.held_out(held_out))
+
+    def score_customers(
+        self, model: Model, days: Days, customer_rows: list[np.ndarray], by_curves: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        settings = model.card.settings
+        if "customer_votes" not in settings:
+            return super().score_customers(model, days, customer_rows, by_curves)
+        base_estimators = BaseEstimators("customer", model.arrays)
+        vote = Vote(settings["customer_votes"], model.arrays["customer_lift"])
+        fewest_days = max(settings["fewest_days"], 1)
+        scored = np.flatnonzero([len(rows) >= fewest_days for rows in customer_rows])
+        scores = np.empty_like(by_curves)
+        for first in range(0, len(scored), _CUSTOMERS_AT_ONCE):
+            batch = scored[first : first + _CUSTOMERS_AT_ONCE]
+            rows = [customer_rows[customer] for customer in batch]
+            sets = customer_feature_sets(days, rows, settings["sized"])
+            scores[batch] = vote(base_estimators(sets) | {"curves": by_curves[batch]})
+        return scored, scores[scored]
 
 
-def standardise(rows: np.ndarray, arrays: Arrays) -> np.ndarray:
-    """A missing feature is taken as the training set's mean."""
-    scaled = (rows - arrays["mean"]) / arrays["spread"]
-    return np.clip(
-        np.nan_to_num(scaled, copy=False), -_MOST_DEVIATIONS, _MOST_DEVIATIONS
-    ) * arrays.get("stress", 1)
+class _CurveEnsemble:
+    """A stored ensemble, ready to score curves."""
+
+    def __init__(self, model: Model) -> None:
+        graph = np.frombuffer(model.graph or b"", np.uint8)
+        self._base_estimators = BaseEstimators("curve", {**model.arrays, _MAIN_GRAPH: graph})
+        self._vote = Vote(model.card.settings["curve_votes"], model.arrays["lift"])
+        self._sized = model.card.settings["sized"]
+        self._thresholds = model.arrays.get("thresholds")
+
+    def __call__(self, days: Days) -> np.ndarray:
+        sets = curve_feature_sets(days, self._sized, self._thresholds)
+        return self._vote(self._base_estimators(sets))
 
 
-def open_member(kind: str, arrays: Arrays) -> Scorer:
-    if kind == "trees":
-        graph = Graph(arrays["graph"].tobytes())
-        return lambda rows: np.log(graph(np.where(np.isnan(rows), arrays["mean"], rows))[0] + 0.01)
-    if kind == "kernel":
-        width = len(arrays["mean"]) ** 0.5
-        return lambda rows: expand(
-            standardise(rows, arrays), arrays["basis"], arrays["weights"], "matern", width
-        )
-    return lambda rows: standardise(rows, arrays) @ arrays["weights"] + arrays["offsets"]
+class _CurveFeatures:
+    """A training set's features. Those of its real curves are worked out once for all folds."""
 
+    def __init__(self, training_set: TrainingSet) -> None:
+        self._training_set = training_set
+        days = training_set.days
+        self.thresholds = None
+        if len(days) <= _MOST_PATTERNED_CURVES:
+            count = min(_PATTERNS_A_POINT * days.points, _MOST_PATTERNS)
+            rng = np.random.default_rng(training_set.seed)
+            self.thresholds = fit_thresholds(standard(days.values), count, rng)
+        sets = curve_feature_sets(days, training_set.sized, self.thresholds)
+        self.real = Features(sets, training_set.classes)
 
-class Committee:
-    """``votes`` gives each member's sharpness and its share of the vote."""
+    def folds(self, splits: Sequence[Split]) -> Iterator[tuple[Features, np.ndarray]]:
+        """Each split's training rows, balanced apart from the others, and its test rows."""
+        sample = self._training_set.sample(_MOST_VALIDATED)
+        for train, test in splits:
+            rows = np.intersect1d(sample, train)
+            seen = self._training_set.only(rows).within(_FOLD_SHARE_OF_TIME)
+            yield self._with_generated(rows, seen.balanced()), test
 
-    def __init__(self, level: str, votes: Mapping[str, list[float]], arrays: Arrays) -> None:
-        self._votes = votes
-        self._members = {
-            kind: open_member(
-                kind,
-                {
-                    name.removeprefix(prefix): a
-                    for name, a in arrays.items()
-                    if name.startswith(prefix)
-                },
-            )
-            for kind in votes
-            if (prefix := f"{level}.{kind}.") + "mean" in arrays
-        }
+    def balanced(self) -> Features:
+        rows = np.arange(len(self.real.classes))
+        return self._with_generated(rows, self._training_set.balanced())
 
-    def __call__(self, views: Mapping[str, np.ndarray], **others: np.ndarray) -> np.ndarray:
-        """The mean of the members' chances. ``others`` are scores from members kept elsewhere."""
-        return vote(
-            {kind: member(views[kind]) for kind, member in self._members.items()} | others,
-            self._votes,
-        )
-
-
-def vote(scores: Mapping[str, np.ndarray], votes: Mapping[str, list[float]]) -> np.ndarray:
-    return np.sum(
-        [share * chances_of(scores[kind], sharpness) for kind, (sharpness, share) in votes.items()],
-        axis=0,
-    )
+    def _with_generated(self, rows: np.ndarray, balanced: TrainingSet) -> Features:
+        real = self.real.only(rows)
+        if not balanced.generated:
+            return real
+        made = curve_feature_sets(balanced.days[len(rows) :], balanced.sized, self.thresholds)
+        sets = {name: np.vstack([one, made[name]]) for name, one in real.sets.items()}
+        return Features(sets, balanced.classes)

@@ -1,4 +1,4 @@
-"""Huang and others' VAE and its GAN rival, as imbalanced-learn samplers."""
+"""Huang and others' VAE and its GAN baseline, as imbalanced-learn samplers."""
 
 import math
 from itertools import pairwise
@@ -16,7 +16,9 @@ from torch.nn import functional
 
 from wattprint.ml.pytorch.loop import Plan, fit
 
-_HIDDEN, _LATENT, _BATCH = (50, 100, 50), 10, 64
+_HIDDEN = (50, 100, 50)
+_LATENT = 10
+_BATCH = 64
 # How closely a curve is to be rebuilt, as a share of its range. It sets the divergence's weight.
 _TOLERANCE = 0.07
 
@@ -37,7 +39,8 @@ class _Vae(nn.Module):
 
     def __init__(self, points: int) -> None:
         super().__init__()
-        self.encoder, self.decoder = _dense(points, 2 * _LATENT), _dense(_LATENT, points)
+        self.encoder = _dense(points, 2 * _LATENT)
+        self.decoder = _dense(_LATENT, points)
 
     def forward(self, rows: Tensor) -> Tensor:
         mean, log_variance = self.encoder(rows).float().chunk(2, 1)
@@ -49,9 +52,8 @@ class _Vae(nn.Module):
         """Draws from where the real rows lie, since a few of them leave most of the prior empty."""
         mean, log_variance = self.encoder(rows).chunk(2, 1)
         picked = torch.randint(len(rows), (count,))
-        return mean[picked] + torch.randn(count, _LATENT) * (
-            (log_variance[picked].exp() + 0.1).sqrt()
-        )
+        spread = (log_variance[picked].exp() + 0.1).sqrt()
+        return mean[picked] + torch.randn(count, _LATENT) * spread
 
 
 class _Gan(nn.Module):
@@ -59,13 +61,15 @@ class _Gan(nn.Module):
 
     def __init__(self, points: int) -> None:
         super().__init__()
-        self.decoder, self.critic = _dense(_LATENT, points), _dense(points, 1, norm=False)
+        self.decoder = _dense(_LATENT, points)
+        self.critic = _dense(points, 1, norm=False)
 
     def forward(self, rows: Tensor) -> Tensor:
         """Both players' losses, each reaching only its own weights, so that they step together."""
         made = self.decoder(torch.randn(len(rows), _LATENT, device=rows.device)).sigmoid()
         # Noise keeps the critic from telling a few real rows by heart.
-        real, made = (part + 0.05 * torch.randn_like(part) for part in (rows, made))
+        real = rows + 0.05 * torch.randn_like(rows)
+        made = made + 0.05 * torch.randn_like(made)
         fixed = {name: weights.detach() for name, weights in self.critic.named_parameters()}
         margins = (
             -self.critic(real),
@@ -114,7 +118,8 @@ class _GenerativeSampler(BaseOverSampler):
         return (grown if rows is X else type(X)(grown)), classes
 
     def _generate(self, real: np.ndarray, count: int, seed: int, turns: int) -> np.ndarray:
-        least, span = real.min(axis=0), np.ptp(real, axis=0)
+        least = real.min(axis=0)
+        span = np.ptp(real, axis=0)
         scaled = ((real - least) / np.where(span > 0, span, 1)).astype(np.float32)
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
@@ -133,16 +138,54 @@ class VAESampler(_GenerativeSampler):
 
     Parameters
     ----------
-    sampling_strategy
+    sampling_strategy : str, float, dict or callable
         As for imbalanced-learn's samplers; by default all classes grow to the largest.
-    steps, seconds
-        Each class's training steps, and the most time for all of them.
+    steps : int
+        Each class's training steps.
+    seconds : float
+        The most time for all classes together.
+    random_state : int or numpy.random.RandomState, optional
+        The seed of training and drawing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import wattprint
+    >>> curves = np.random.default_rng(0).random((40, 24))
+    >>> labels = np.repeat([0, 1], [30, 10])
+    >>> sampler = wattprint.VAESampler(steps=5, random_state=0)
+    >>> curves, labels = sampler.fit_resample(curves, labels)
+    >>> np.bincount(labels).tolist()
+    [30, 30]
     """
 
     _network = _Vae
 
 
 class GANSampler(_GenerativeSampler):
-    """Over-sample each small class from a GAN of its own. See :class:`VAESampler`."""
+    """Over-sample each small class from a GAN of its own.
+
+    Parameters
+    ----------
+    sampling_strategy : str, float, dict or callable
+        As for imbalanced-learn's samplers; by default all classes grow to the largest.
+    steps : int
+        Each class's training steps.
+    seconds : float
+        The most time for all classes together.
+    random_state : int or numpy.random.RandomState, optional
+        The seed of training and drawing.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import wattprint
+    >>> curves = np.random.default_rng(0).random((40, 24))
+    >>> labels = np.repeat([0, 1], [30, 10])
+    >>> sampler = wattprint.GANSampler(steps=5, random_state=0)
+    >>> curves, labels = sampler.fit_resample(curves, labels)
+    >>> np.bincount(labels).tolist()
+    [30, 30]
+    """
 
     _network = _Gan

@@ -18,5 +18,6 @@ def smote(rows: np.ndarray, classes: np.ndarray, seed: int) -> tuple[np.ndarray,
                 random_state=seed % 2**32,
             )
             added = sampler.fit_resample(rows, classes)[0][len(rows) :]
-        rows, classes = np.vstack([rows, added]), np.r_[classes, np.full(len(added), kind)]
+        rows = np.vstack([rows, added])
+        classes = np.r_[classes, np.full(len(added), kind)]
     return rows, classes

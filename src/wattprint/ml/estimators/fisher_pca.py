@@ -24,11 +24,11 @@ class FisherPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     Parameters
     ----------
-    keep
+    keep : float
         Share of the features to keep; 1 turns the selection off.
-    variance
+    variance : float or None
         Share of the variance that the components must hold; None turns PCA off.
-    fold
+    fold : bool
         Take the absolute value times 100, as the paper does. It can fold two classes into one.
 
     Attributes
@@ -37,6 +37,17 @@ class FisherPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         Each input feature's Fisher score, and whether it was kept.
     mean_, projection_
         The transform before folding is ``(X - mean_) @ projection_``.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> from sklearn.datasets import load_iris
+    >>> features, species = load_iris(return_X_y=True)
+    >>> reducer = wattprint.FisherPCA().fit(features, species)
+    >>> reducer.support_.tolist()
+    [False, False, True, True]
+    >>> reducer.transform(features).shape
+    (150, 1)
     """
 
     def __init__(self, keep: float = 0.5, variance: float | None = 0.85, fold: bool = True) -> None:
@@ -49,11 +60,11 @@ class FisherPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if not 0 < self.keep <= 1 or not (self.variance is None or 0 < self.variance <= 1):
             raise ValueError("keep and variance must be shares above 0 and at most 1.")
         self.scores_ = fisher_scores(features, labels)
-        best = np.argsort(-self.scores_, kind="stable")[
-            : max(1, int(self.keep * len(self.scores_)))
-        ]
+        kept = max(1, int(self.keep * len(self.scores_)))
+        best = np.argsort(-self.scores_, kind="stable")[:kept]
         self.support_ = np.isin(np.arange(len(self.scores_)), best)
-        self.mean_, spread = features.mean(axis=0), features.std(axis=0)
+        self.mean_ = features.mean(axis=0)
+        spread = features.std(axis=0)
         self.projection_ = np.diag(1 / np.where(spread > 0, spread, 1))[:, self.support_]
         if self.variance is not None:
             standard = (features - self.mean_) @ self.projection_
@@ -66,9 +77,8 @@ class FisherPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        components = (
-            validate_data(self, X, dtype=float, reset=False) - self.mean_
-        ) @ self.projection_
+        features = validate_data(self, X, dtype=float, reset=False)
+        components = (features - self.mean_) @ self.projection_
         return 100 * np.abs(components) if self.fold else components
 
     def __sklearn_tags__(self) -> Any:

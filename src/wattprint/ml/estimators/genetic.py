@@ -33,8 +33,8 @@ def evolve(
     for _ in range(generations):
         scores = np.array([fitness(*pair) for pair in genes])
         best = genes[scores.argmax()]
-        rivals = rng.randint(population, size=(2, 2, population))
-        parents = genes[np.where(scores[rivals[0]] >= scores[rivals[1]], *rivals)]
+        contestants = rng.randint(population, size=(2, 2, population))
+        parents = genes[np.where(scores[contestants[0]] >= scores[contestants[1]], *contestants)]
         genes = parents[0] + rng.uniform(-0.25, 1.25, (population, 2)) * (parents[1] - parents[0])
         genes += (
             (rng.rand(population, 2) < 0.15) * rng.normal(0, 0.15, (population, 2)) * (high - low)
@@ -60,10 +60,30 @@ class GeneticKernelELM(ClassifierMixin, BaseEstimator):
     The search is quick because all candidates share one table of distances to ``search_basis``
     rows, and because widths lie on a ladder on which one eigendecomposition serves every C.
 
+    Parameters
+    ----------
+    population, generations : int
+        The candidates in each generation, and how many generations.
+    kernel : str
+        ``"rbf"`` or ``"matern"``.
+    search_basis : int
+        The rows in the Nystrom basis on which candidates are scored.
+    random_state : int or numpy.random.RandomState
+        The seed of the split and the search.
+
     Attributes
     ----------
     best_estimator_
         The machine with the fittest C and width, fitted on all rows.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> from sklearn.datasets import make_circles
+    >>> points, rings = make_circles(200, noise=0.03, factor=0.5, random_state=0)
+    >>> machine = wattprint.GeneticKernelELM().fit(points[:150], rings[:150])
+    >>> machine.score(points[150:], rings[150:]) > 0.9
+    True
     """
 
     def __init__(
@@ -88,9 +108,8 @@ class GeneticKernelELM(ClassifierMixin, BaseEstimator):
         rng = check_random_state(self.random_state)
         spread = float(np.sqrt(2 * features.var(axis=0).sum())) or 1.0
         held = hold_out(classes, None if groups is None else np.asarray(groups), rng)
-        fitted, scored = (
-            rng.permutation(np.flatnonzero(mask))[:_MOST_SEARCH_ROWS] for mask in (~held, held)
-        )
+        fitted = rng.permutation(np.flatnonzero(~held))[:_MOST_SEARCH_ROWS]
+        scored = rng.permutation(np.flatnonzero(held))[:_MOST_SEARCH_ROWS]
         fitness = self._fitness(features / spread, classes, fitted, scored, rng)
 
         log_c, log_width = evolve(

@@ -14,19 +14,35 @@ from wattprint.ml.estimators.kernels import KERNELS, chunks, expand, kernel_of, 
 
 
 class KernelELM(ClassifierMixin, BaseEstimator):
-    """``f(x) = k(x, X) (I / C + K)^-1 Y``, for one-hot ``Y``.
+    """A kernel extreme learning machine: ``f(x) = k(x, X) (I / C + K)^-1 Y``, for one-hot ``Y``.
 
     Parameters
     ----------
-    C
+    C : float
         The larger, the closer the fit.
-    width
+    width : float
         The kernel's width, in the features' own units.
-    kernel
+    kernel : str
         ``"rbf"`` or ``"matern"``.
-    max_exact, n_basis
+    max_exact, n_basis : int
         With more than ``max_exact`` rows, ``n_basis`` of them become a Nystrom basis, so that
         time grows in line with the rows and memory hardly at all.
+    random_state : int or numpy.random.RandomState
+        The seed that picks that basis.
+
+    Attributes
+    ----------
+    classes_, basis_, weights_
+        A row's outputs, one for each class, are ``k(x, basis_) @ weights_``.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> from sklearn.datasets import make_circles
+    >>> points, rings = make_circles(200, noise=0.03, factor=0.5, random_state=0)
+    >>> machine = wattprint.KernelELM(width=0.5).fit(points[:150], rings[:150])
+    >>> machine.score(points[150:], rings[150:]) > 0.9
+    True
     """
 
     def __init__(
@@ -59,11 +75,14 @@ class KernelELM(ClassifierMixin, BaseEstimator):
             )
         self.classes_, classes = np.unique(labels, return_inverse=True)
         used = weights > 0
-        features, classes, weights = features[used], classes[used], weights[used]
+        features = features[used]
+        classes = classes[used]
+        weights = weights[used]
         targets = np.eye(len(self.classes_))
 
         if len(features) <= self.max_exact:
-            self.basis_, system = features, self._kernel(features, features)
+            self.basis_ = features
+            system = self._kernel(features, features)
             system[np.diag_indices_from(system)] += 1 / (self.C * weights)
             self.weights_ = scipy.linalg.cho_solve(
                 _factor(system), targets[classes], check_finite=False
@@ -74,7 +93,8 @@ class KernelELM(ClassifierMixin, BaseEstimator):
             features, classes, self.n_basis, check_random_state(self.random_state)
         )
         whiten = whitening(self._kernel(self.basis_, self.basis_))
-        gram, moment = np.zeros((len(self.basis_),) * 2), np.zeros((len(self.basis_), len(targets)))
+        gram = np.zeros((len(self.basis_), len(self.basis_)))
+        moment = np.zeros((len(self.basis_), len(targets)))
         for part in chunks(len(features), len(self.basis_)):
             root = np.sqrt(weights[part])[:, None]
             values = self._kernel(features[part], self.basis_) * root
@@ -105,10 +125,9 @@ def pick_basis(
     features: np.ndarray, classes: np.ndarray, count: int, rng: np.random.RandomState
 ) -> np.ndarray:
     """Random rows, a small class's more often than its share so that it is not left out."""
-    chance = np.bincount(classes)[classes] ** -0.5
-    return features[
-        rng.choice(len(features), min(count, len(features)), replace=False, p=chance / chance.sum())
-    ]
+    weights = np.bincount(classes)[classes] ** -0.5
+    count = min(count, len(features))
+    return features[rng.choice(len(features), count, replace=False, p=weights / weights.sum())]
 
 
 def whitening(kernel: np.ndarray) -> np.ndarray:

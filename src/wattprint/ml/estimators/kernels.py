@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 KERNELS = ("rbf", "matern")
-_CELLS_A_CHUNK, _CELLS_IN_CACHE = 1 << 21, 1 << 15
+_CELLS_A_CHUNK = 1 << 21
+_CELLS_IN_CACHE = 1 << 15
 
 
 def squared_distances(rows: np.ndarray, basis: np.ndarray) -> np.ndarray:
     centre = basis.mean(axis=0)  # far from the origin, the difference of squares loses its digits
-    rows, basis = rows - centre, basis - centre
+    rows = rows - centre
+    basis = basis - centre
     squared = rows @ (-2 * basis.T)
     squared += np.square(rows).sum(axis=1)[:, None]
     squared += np.square(basis).sum(axis=1)
@@ -43,7 +45,8 @@ def expand(
     outputs = np.empty((len(rows), weights.shape[1]))
     for part in chunks(len(rows), len(basis)):
         # The product is quickest in large pieces, and the rest in pieces that fit the cache.
-        squared, own = squared_distances(rows[part], basis), outputs[part]
+        squared = squared_distances(rows[part], basis)
+        own = outputs[part]
         for few in chunks(len(squared), len(basis), _CELLS_IN_CACHE):
             own[few] = kernel_of(squared[few], kernel, width) @ weights
     return outputs
