@@ -26,7 +26,8 @@ REDD = ["redd_1", "redd_3", "redd_5", "redd_6"]
 
 def show(title: str, comparisons: Sequence[Comparison]) -> None:
     table = score_table(comparisons)
-    scores, silence = table.xs("model", level="model"), table.xs(ALL_ZERO, level="model")
+    scores = table.xs("model", level="model")
+    all_zero = table.xs(ALL_ZERO, level="model")
     without = scores.drop(index=["washing_machine", MEAN], errors="ignore")
     print(
         f"{title} (without the washing machine: F1 {without['f1'].mean():.3f}, "
@@ -35,20 +36,26 @@ def show(title: str, comparisons: Sequence[Comparison]) -> None:
     rows = [
         ["F1", *scores["f1"].map("{:.3f}".format)],
         ["MAE (W)", *scores["mae_w"].round(1)],
-        ["All-zero MAE (W)", *silence["mae_w"].round(1)],
+        ["All-zero MAE (W)", *all_zero["mae_w"].round(1)],
     ]
     print_table(["", *scores.index], rows)
 
 
-def twin_without(home: str) -> dict[str, wattprint.Model]:
-    fold = next(fold for fold, names in FOLDS.items() if home in names)
-    return {"model": wattprint.load_model(model_path(fold))}
+def model_without(home: str) -> wattprint.Model:
+    """The fold model that lacked a REFIT home; for any other home, the shipped model."""
+    for fold, names in FOLDS.items():
+        if home in names:
+            return wattprint.load_model(model_path(fold))
+    return wattprint.load_model()
+
+
+def compare_unseen(home: str, table: pd.DataFrame) -> Comparison:
+    return compare_home({"model": model_without(home)}, home, table)
 
 
 def unseen() -> None:
-    shipped = {"model": wattprint.load_model()}
     for title, names in (("ukdale_2", ["ukdale_2"]), ("REDD", REDD), ("ideal_65", ["ideal_65"])):
-        show(title, [compare_home(shipped, name, read_home(name)) for name in names])
+        show(title, [compare_unseen(name, read_home(name)) for name in names])
 
 
 def held_out() -> None:
@@ -57,16 +64,16 @@ def held_out() -> None:
         ("refit_2", ["refit_2"]),
         ("refit_20", ["refit_20"]),
     ):
-        show(title, [compare_home(twin_without(name), name, read_home(name)) for name in names])
+        show(title, [compare_unseen(name, read_home(name)) for name in names])
 
 
-def ghosts(*homes: str) -> None:
+def false_positives(*homes: str) -> None:
     """Energy still credited to an appliance once it is subtracted, as a share of its own."""
     names = ["kettle", "microwave", "dishwasher", "washing_machine"]
 
     def shares(home: str) -> list[str]:
         table = read_home(home)
-        model = twin_without(home)["model"] if home.startswith("refit") else wattprint.load_model()
+        model = model_without(home)
         row = [home]
         for name in names:
             known = table[["aggregate", name]].dropna()
@@ -89,7 +96,7 @@ def periods() -> None:
             if not averaged:
                 nearest = table["aggregate"].reindex(slow.index, method="nearest")
                 slow = slow.assign(aggregate=nearest)
-            comparisons.append(compare_home(twin_without(name), name, slow))
+            comparisons.append(compare_unseen(name, slow))
         f1: pd.Series = score_table(comparisons).xs("model", level="model")["f1"]
         return [
             f"{period_s} s {'means' if averaged else 'samples'}",
@@ -104,8 +111,9 @@ def periods() -> None:
 
 
 def coarse() -> None:
-    """Error as a share of silence's at each period: on held-out REFIT homes, and on unseen ones."""
-    shipped, names = wattprint.load_model(), wattprint.load_model().card.classes
+    """Error as a share of the all-zero baseline's, on held-out REFIT homes and on unseen ones."""
+    shipped = wattprint.load_model()
+    names = shipped.card.classes
     longest_s = {
         name: own["longest_period_s"] for name, own in shipped.card.settings["coarse"].items()
     }
@@ -125,18 +133,17 @@ def coarse() -> None:
             name: scores["mae_w"] / scores["all_zero_mae_w"] for name, scores in held_out.items()
         }
         unseen = [shares(period_s, homes) for homes in (["ukdale_2"], REDD, ["ideal_65"])]
-        return [
-            f"{period_s // 60} min",
-            *(
-                " / ".join(f"{one[name]:.2f}" if name in one else "-" for one in (refit, *unseen))
-                if period_s <= longest_s[name]
-                else f"not resolvable ({refit[name]:.2f})"
-                for name in names
-            ),
-        ]
+        cells = [f"{period_s // 60} min"]
+        for name in names:
+            if period_s > longest_s[name]:
+                cells.append(f"not resolvable ({refit[name]:.2f})")
+                continue
+            figures = [f"{one[name]:.2f}" if name in one else "-" for one in (refit, *unseen)]
+            cells.append(" / ".join(figures))
+        return cells
 
     print_table(["REFIT / UK-DALE 2 / REDD / IDEAL", *names], map(row, PERIODS_S))
 
 
 if __name__ == "__main__":
-    main(unseen, held_out, ghosts, periods, coarse)
+    main(unseen, held_out, false_positives, periods, coarse)

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import wattprint
-from benchmarks.accuracy import twin_without
+from benchmarks.accuracy import model_without
 from benchmarks.common import main, print_table, run_process
 from recipes.shared_data import BUILD, FINER_COPIES, TRAINING_HOMES, read_home
 from recipes.training_set import PLUGS_ONLY
@@ -40,7 +40,8 @@ def train(*methods: str) -> None:
     names = [name for name in [*TRAINING_HOMES, *FINER_COPIES.values()] if name != PLUGS_ONLY]
     homes = {name: read_home(name) for name in names}
     for label in methods or [*METHODS, BRIEF]:
-        method, minutes = ("unet", MINUTES / 20) if label == BRIEF else (label, MINUTES)
+        method = "unet" if label == BRIEF else label
+        minutes = MINUTES / 20 if label == BRIEF else MINUTES
         model = wattprint.train_disaggregator(
             homes, method=method, appliances=list(STANDARD), minutes=minutes, validate=False
         )
@@ -66,14 +67,17 @@ def tables() -> None:
 
     mean = scores.xs(MEAN, level="appliance")
 
-    def margins(rival: str) -> list[str]:
-        change = 100 * (mean.loc["sernet"] / mean.loc[rival] - 1)
+    def margins(baseline: str) -> list[str]:
+        change = 100 * (mean.loc["sernet"] / mean.loc[baseline] - 1)
         gains = [
             -change[name] if name in ("mae_w", "sae") else change[name] for name in CLAIMED_SCORES
         ]
         return [
-            rival,
-            *(f"{claim}% / {gain:.0f}%" for claim, gain in zip(CLAIMS[rival], gains, strict=True)),
+            baseline,
+            *(
+                f"{claim}% / {gain:.0f}%"
+                for claim, gain in zip(CLAIMS[baseline], gains, strict=True)
+            ),
         ]
 
     print_table(["claimed / measured", *CLAIMED_SCORES], map(margins, CLAIMS))
@@ -102,16 +106,15 @@ def fine_tune(*homes: str) -> None:
     """Tune a model that never saw a home on its first 14 days, and score both on its next 100."""
 
     def row(home: str) -> list[str]:
-        start = twin_without(home)["model"] if home.startswith("refit") else wattprint.load_model()
+        start = model_without(home)
         table = read_home(home).dropna(subset="dishwasher")
         day = 1440 if home == "ideal_65" else DAY
         started = time.perf_counter()
         tuned = wattprint.train_disaggregator(table.iloc[: 14 * day], start_from=start, minutes=1.5)
         seconds = time.perf_counter() - started
         later = table.iloc[14 * day : 114 * day]
-        mean = wattprint.evaluate({"later": later}, {"before": start, "after": tuned}).scores.loc[
-            MEAN
-        ]
+        evaluation = wattprint.evaluate({"later": later}, {"before": start, "after": tuned})
+        mean = evaluation.scores.loc[MEAN]
         before, after = mean.loc[["before", "after"], "mae_w"]
         f1 = " to ".join(f"{value:.2f}" for value in mean.loc[["before", "after"], "f1"])
         return [

@@ -20,46 +20,48 @@ import numpy as np
 import pandas as pd
 
 from recipes.shared_data import BUILD, FOLDS, TRAINING_HOMES, read_columns, read_home
-from recipes.training_set import build_library, load_homes
+from recipes.training_set import build_pool, load_homes
 from wattprint import Model, load_model
 from wattprint.disaggregation.features.coarse import ON_W, PERIODS_S
 from wattprint.disaggregation.inputs.appliances import STANDARD
-from wattprint.disaggregation.inputs.submeters import day_marks
-from wattprint.disaggregation.methods.table import DEFAULT_METHOD
-from wattprint.disaggregation.training.coarse import train_coarse
+from wattprint.disaggregation.inputs.submeters import day_fingerprints
+from wattprint.disaggregation.methods.coarse import fit_coarse
+from wattprint.disaggregation.methods.table import DEFAULT_METHOD, METHODS
 from wattprint.disaggregation.training.scoring import card_scores, compare_home
-from wattprint.disaggregation.training.train import run_task
-from wattprint.disaggregation.training_set.task import Task
+from wattprint.disaggregation.training.train import fit_model
+from wattprint.disaggregation.training_set.base import TrainingOptions, TrainingSet
 from wattprint.models import SHIPPED
 from wattprint.timeseries.timeline import resample
 
 SEED = 0
-STEPS, COARSE_STEPS = 14_000, 4000
-# Below this sureness a home has no such appliance. Each lies between the values that the folds gave
-# on the long homes that they lacked, with the appliance and with it subtracted.
-LEAST_SURENESS = {
+STEPS = 14_000
+COARSE_STEPS = 4000
+# Below this presence score a home has no such appliance. Each lies between the values that the
+# fold models gave on the long homes that they lacked, with the appliance and with it subtracted.
+LEAST_PRESENCE = {
     "kettle": 0.68,
     "microwave": 0.45,
     "dishwasher": 0.68,
     "washing_machine": 0.88,
     "fridge": 0.3,
 }
-# The same at each of the coarse periods, and the chances from which an appliance counts as on.
-COARSE_LEAST_SURENESS = {
+# The same at each of the coarse periods, and the probabilities from which an appliance is on.
+COARSE_LEAST_PRESENCE = {
     "kettle": [0.5, 0.43, 0.37, 0.3, 0.3],
     "microwave": [0.3] * 5,
     "dishwasher": [0.6, 0.56, 0.52, 0.45, 0.45],
     "washing_machine": [0.45] * 5,
     "fridge": [0.3] * 5,
 }
-COARSE_ON_CHANCE = {
+COARSE_ON_PROBABILITY = {
     "kettle": 0.45,
     "microwave": 0.5,
     "dishwasher": 0.55,
     "washing_machine": 0.65,
     "fridge": 0.5,
 }
-# To be named at a period, an appliance's held-out error must be under this share of silence's.
+# To be named at a period, an appliance's held-out error must be under this share of the all-zero
+# baseline's.
 MOST_ERROR_SHARE = 0.85
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
@@ -70,18 +72,13 @@ DATA_SETS = {
 }
 
 
-def _task(part: str, steps: int, checkpoint: str) -> Task:
+def _training_set(part: str, steps: int, checkpoint: str) -> TrainingSet:
     homes = load_homes(_homes_of(part))
-    return Task(
-        DEFAULT_METHOD,
-        list(STANDARD.values()),
-        homes,
-        library=build_library(homes, np.random.default_rng(SEED)),
-        steps=steps,
-        seed=SEED,
-        checkpoint=BUILD / f"{checkpoint}.checkpoint",
-        progress=True,
+    pool = build_pool(homes, np.random.default_rng(SEED))
+    options = TrainingOptions(
+        steps=steps, seed=SEED, checkpoint=BUILD / f"{checkpoint}.checkpoint", progress=True
     )
+    return TrainingSet(list(STANDARD.values()), homes, pool=pool, options=options)
 
 
 def _homes_of(part: str) -> list[str]:
@@ -89,22 +86,26 @@ def _homes_of(part: str) -> list[str]:
 
 
 def train(part: str, steps: int) -> Model:
-    task = _task(part, steps, part)
-    model = run_task(task, [_record(key, _homes_of(part)) for key in DATA_SETS])
-    settings = model.card.settings | {
-        "least_sureness": [LEAST_SURENESS[name] for name in task.names]
+    training_set = _training_set(part, steps, part)
+    records = [_record(key, _homes_of(part)) for key in DATA_SETS]
+    model = fit_model(METHODS[DEFAULT_METHOD], training_set, training_data=records)
+    least_presence = [LEAST_PRESENCE[name] for name in training_set.names]
+    return model.with_card(settings=model.card.settings | {"least_sureness": least_presence})
+
+
+def _record(key: str, home_names: list[str]) -> dict[str, Any]:
+    name, credit, licence = DATA_SETS[key]
+    homes = [home for home in home_names if home.startswith(key)]
+    fingerprints = []
+    for home in homes:
+        fingerprints += day_fingerprints(read_columns(home)["aggregate"])
+    return {
+        "name": name,
+        "credit": credit,
+        "licence": licence,
+        "homes": homes,
+        "day_marks": fingerprints,
     }
-    return replace(model, card=replace(model.card, settings=settings))
-
-
-def _record(key: str, names: list[str]) -> dict[str, Any]:
-    homes = [name for name in names if name.startswith(key)]
-    marks = [mark for name in homes for mark in day_marks(read_columns(name)["aggregate"])]
-    return dict(
-        zip(("name", "credit", "licence"), DATA_SETS[key], strict=True),
-        homes=homes,
-        day_marks=marks,
-    )
 
 
 def whole_model(part: str, longest_s: Mapping[str, int] | None = None) -> Model:
@@ -113,50 +114,49 @@ def whole_model(part: str, longest_s: Mapping[str, int] | None = None) -> Model:
     coarse = {
         name: {
             "on_w": ON_W[name],
-            "on_chance": COARSE_ON_CHANCE[name],
-            "least_sureness": COARSE_LEAST_SURENESS[name] if longest_s else [0] * len(PERIODS_S),
+            "on_chance": COARSE_ON_PROBABILITY[name],
+            "least_sureness": COARSE_LEAST_PRESENCE[name] if longest_s else [0] * len(PERIODS_S),
             "longest_period_s": longest_s[name] if longest_s else PERIODS_S[-1],
         }
         for name in model.card.classes
     }
     graph = np.frombuffer((BUILD / f"{part}.coarse.onnx").read_bytes(), np.uint8)
-    card = replace(model.card, settings=model.card.settings | {"coarse": coarse})
-    return Model(card, {"coarse_graph": graph}, model.graph)
+    model = replace(model, arrays={"coarse_graph": graph})
+    return model.with_card(settings=model.card.settings | {"coarse": coarse})
 
 
 def held_out_scores(
     period_s: int | None = None, longest_s: Mapping[str, int] | None = None
 ) -> dict[str, Any]:
-    """The twins' scores on the homes that they lacked, as recorded or as means over a period."""
+    """The fold models' scores on the homes that they lacked, as recorded or at a period."""
     comparisons = []
     for fold, names in FOLDS.items():
-        twin = {"fold": whole_model(fold, longest_s)}
+        models = {"fold": whole_model(fold, longest_s)}
         for name in names:
             # Only the start of each long home, so that the two do not outweigh the short ones.
             table = _first_days(read_home(name), 21 if period_s else 7)
-            table = table.apply(resample, period_s=period_s) if period_s else table
-            comparisons.append(compare_home(twin, name, table))
+            if period_s:
+                table = table.apply(resample, period_s=period_s)
+            comparisons.append(compare_home(models, name, table))
+    readings = f" at {period_s // 60}-minute readings" if period_s else ""
     protocol = (
-        f"Measured on {len(comparisons)} British homes of the REFIT study"
-        f"{f' at {period_s // 60}-minute readings' if period_s else ''}, each by a twin of this "
-        "model that was trained without it. Your home may be easier or harder."
+        f"Measured on {len(comparisons)} British homes of the REFIT study{readings}, each by a "
+        "twin of this model that was trained without it. Your home may be easier or harder."
     )
     return card_scores(comparisons, protocol)
 
 
 def ship() -> Model:
-    """The model trained on all homes, with the scores that its twins got on those they lacked."""
+    """The model trained on all homes, with the fold models' scores on those that they lacked."""
     longest_s = dict.fromkeys(STANDARD, 0)
     for before_s, period_s in pairwise((0, *PERIODS_S)):
         for name, scores in held_out_scores(period_s)["appliances"].items():
-            if (
-                longest_s[name] == before_s
-                and scores["mae_w"] < MOST_ERROR_SHARE * scores["all_zero_mae_w"]
-            ):
+            useful = scores["mae_w"] < MOST_ERROR_SHARE * scores["all_zero_mae_w"]
+            if useful and longest_s[name] == before_s:
                 longest_s[name] = period_s
     periods = {str(period_s): held_out_scores(period_s, longest_s) for period_s in PERIODS_S}
     model = whole_model("all", longest_s)
-    return replace(model, card=replace(model.card, scores=held_out_scores() | {"periods": periods}))
+    return model.with_card(scores=held_out_scores() | {"periods": periods})
 
 
 def _first_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
@@ -167,7 +167,7 @@ def model_path(part: str) -> Path:
     return BUILD / f"{part}.wattprint"
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description="Rebuild the shipped disaggregator.")
     parser.add_argument("part", choices=[*FOLDS, "all", "ship"])
     parser.add_argument("--steps", type=int)
@@ -177,7 +177,11 @@ if __name__ == "__main__":
         ship().save(SHIPPED["default"])
     elif arguments.coarse:
         name = f"{arguments.part}.coarse"
-        graph = train_coarse(_task(arguments.part, arguments.steps or COARSE_STEPS, name))
+        graph = fit_coarse(_training_set(arguments.part, arguments.steps or COARSE_STEPS, name))
         (BUILD / f"{name}.onnx").write_bytes(graph)
     else:
         train(arguments.part, arguments.steps or STEPS).save(model_path(arguments.part))
+
+
+if __name__ == "__main__":
+    main()

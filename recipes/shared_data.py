@@ -54,7 +54,8 @@ def read_home(name: str) -> pd.DataFrame:
     table = read_columns(name)
     home = table[["aggregate"]].copy()
     for kind in STANDARD:
-        if columns := [column for column in table if kind_in(name, column) == kind]:
+        columns = [column for column in table if kind_in(name, column) == kind]
+        if columns:
             home[kind] = table[columns].sum(axis=1, skipna=False)
     return home
 

@@ -43,7 +43,7 @@ def test_scores_of_a_case_worked_by_hand():
     )
 
 
-def test_silence_scores_zero_and_an_idle_truth_is_undefined():
+def test_the_all_zero_baseline_scores_zero_and_an_idle_truth_is_undefined():
     assert [
         tally([100, 0], [0, 0]).scores()[name] for name in ("f1", "precision", "mcc", "sae")
     ] == [0, 0, 0, 1]

@@ -1,6 +1,8 @@
 """The contract that every disaggregation method keeps."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,15 @@ import torch
 
 import wattprint
 from wattprint.disaggregation.features.fine import channel_count
-from wattprint.disaggregation.methods.classical import FactorialEstimator
+from wattprint.disaggregation.methods.factorial_hmm import FactorialEstimator
 from wattprint.disaggregation.methods.loading import estimator_for
 from wattprint.disaggregation.methods.sequence import NETWORK_REACH_SLOTS
 from wattprint.disaggregation.methods.table import METHODS
+from wattprint.disaggregation.networks import fitting
 from wattprint.disaggregation.networks.baselines import Seq2Point
 from wattprint.disaggregation.networks.unet import UNet
-from wattprint.disaggregation.training import fitting, sequence, windowed
+from wattprint.ml.pytorch.export import export_graph
+from wattprint.models.method import Method
 from wattprint.models.runtime import Graph
 from wattprint.timeseries.timeline import resample
 
@@ -33,21 +37,18 @@ def train(table, method, *, export=True):
     """The model and, for a network, the PyTorch module that was exported."""
     networks = []
 
-    def keep_network(*arguments, **settings):
-        network, steps = fitting.fit_network(*arguments, **settings)
+    def keep_network(network, *arguments):
         networks.append(network)
-        return network, steps
+        # Exporting takes far longer than the training here.
+        return export_graph(network, *arguments) if export else None
 
     with pytest.MonkeyPatch.context() as patch:
-        for trainer in (sequence, windowed):
-            patch.setattr(trainer, "fit_network", keep_network)
-            if not export:  # it takes far longer than the training here
-                patch.setattr(trainer, "export_graph", lambda *_: None)
+        patch.setattr(fitting, "export_graph", keep_network)
         model = wattprint.train_disaggregator(table, method=method, steps=4, validate=False)
     return model, networks[0] if networks else None
 
 
-@pytest.fixture(scope="module", params=METHODS)
+@pytest.fixture(scope="module", params=list(METHODS))
 def trained(request, table):
     return train(table, request.param)
 
@@ -62,6 +63,19 @@ def meter(table):
 @pytest.fixture(scope="module")
 def power(trained, meter):
     return wattprint.disaggregate(meter, model=trained[0]).power
+
+
+@pytest.mark.parametrize("name", list(METHODS))
+def test_every_entry_follows_the_protocol(name):
+    assert isinstance(METHODS[name], Method)
+
+
+def test_the_table_imports_neither_pytorch_nor_scikit_learn():
+    program = (
+        "import sys, wattprint.disaggregation.methods.table; "
+        "print(*{'torch', 'sklearn', 'scipy.cluster'} & sys.modules.keys())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []
 
 
 def test_index_names_and_gaps_are_kept(power, meter):
@@ -130,7 +144,7 @@ def test_the_default_network_sees_no_further_than_it_states():
 
 
 def test_seq2point_has_the_published_size():
-    assert sum(weight.numel() for weight in Seq2Point().parameters()) == 3_623_449
+    assert sum(weight.numel() for weight in Seq2Point(99).parameters()) == 3_623_449
 
 
 @pytest.fixture(scope="module")
@@ -161,16 +175,16 @@ def test_viterbi_finds_the_likeliest_of_all_paths():
     observed = rng.uniform(0, 200, (8, 4))
 
     def likelihood(path, block):
-        chance = arrays["share_0"][path[0] // 3] * arrays["share_1"][path[0] % 3]
+        probability = arrays["share_0"][path[0] // 3] * arrays["share_1"][path[0] % 3]
         for a, b in itertools.pairwise(path):
-            chance *= arrays["moves_0"][a // 3, b // 3] * arrays["moves_1"][a % 3, b % 3]
+            probability *= arrays["moves_0"][a // 3, b // 3] * arrays["moves_1"][a % 3, b % 3]
         for state, watts in zip(path, block, strict=True):
             mean, variance = (
                 arrays[f"{k}_0"][state // 3] + arrays[f"{k}_1"][state % 3]
                 for k in ("levels_w", "variance_w2")
             )
-            chance *= np.exp(-((watts - mean) ** 2) / (2 * variance)) / np.sqrt(variance)
-        return chance
+            probability *= np.exp(-((watts - mean) ** 2) / (2 * variance)) / np.sqrt(variance)
+        return probability
 
     paths = list(itertools.product(range(6), repeat=4))
     best = [

@@ -6,9 +6,9 @@ import torch
 import wattprint
 from wattprint import WattprintError, train_disaggregator
 from wattprint.disaggregation.inputs.appliances import STANDARD
-from wattprint.disaggregation.training.preparation import prepare, repair
-from wattprint.disaggregation.training.windowed import Windows
+from wattprint.disaggregation.training.preparation import prepare_homes, repair
 from wattprint.disaggregation.training_set.homes import TrainingHome, sharpen
+from wattprint.disaggregation.training_set.recorded_windows import RecordedWindows
 from wattprint.ml.pytorch import loop
 from wattprint.ml.pytorch.checkpoint import Checkpoint
 
@@ -68,7 +68,7 @@ def test_training_stops_early_and_keeps_the_better_weights():
     network, position = fit_line(steps=400, validation=[(x, -y)])
     assert position.step < 250
     kept = (network(torch.from_numpy(x)).detach().numpy() + y) ** 2
-    assert kept.mean() == pytest.approx(position.history[0][2], rel=0.06)
+    assert kept.mean() == pytest.approx(position.history[0].loss, rel=0.06)
 
 
 def test_a_time_limit_ends_the_run():
@@ -142,11 +142,11 @@ def test_each_home_may_meter_other_appliances(home):
 
 
 def test_validation_takes_a_whole_home_or_the_latest_days(table):
-    three = prepare(dict.fromkeys("abc", table), None, None, validate=True)
-    assert ([home.name for home in three.homes], list(three.validation)) == (["a", "b"], ["c"])
-    one = prepare({"a": table}, None, None, validate=True)
+    three = prepare_homes(dict.fromkeys("abc", table), None, None, validate=True)
+    assert ([home.name for home in three.training], list(three.validation)) == (["a", "b"], ["c"])
+    one = prepare_homes({"a": table}, None, None, validate=True)
     assert one.validation["a"].index.equals(table.index[-6480:])
-    assert len(one.homes[0].aggregate_w) == len(table) - 6480
+    assert len(one.training[0].aggregate_w) == len(table) - 6480
 
 
 def test_repair_follows_the_paper_and_spares_validation_data(table):
@@ -157,12 +157,16 @@ def test_repair_follows_the_paper_and_spares_validation_data(table):
     assert repaired.iloc[10, 0] == table.iloc[10, 1:].sum()
     assert repaired.iloc[20:22, 2].tolist() == [table.iloc[22, 2]] * 2
     assert repaired.iloc[1000:1900, 1].isna().all()
-    assert np.isnan(prepare({"a": table}, None, None, validate=True).validation["a"].iloc[-10, 0])
+    assert np.isnan(
+        prepare_homes({"a": table}, None, None, validate=True).validation["a"].iloc[-10, 0]
+    )
 
 
 def test_windows_are_views_centred_on_their_truth(table):
     table["aggregate"] = table["kettle"] + 100
-    windows = Windows([TrainingHome.of("a", table)], [STANDARD["kettle"]], length=99, outputs=1)
+    windows = RecordedWindows(
+        [TrainingHome.of("a", table)], [STANDARD["kettle"]], window_slots=99, outputs_window=False
+    )
     assert np.shares_memory(windows.meter_w[0], windows.meter_w[1])
     meter_w, truth_w = windows.batch(np.random.default_rng(0))
     assert truth_w.max() > 1000
@@ -201,7 +205,7 @@ def apart_in_time(table):
         (lambda table: table.rename(columns={"kettle": "always_on"}), {}, "cannot be called"),
         (lambda table: table.iloc[::150], {}, "too coarse"),
         (lambda table: table, {"appliances": ["kettle", "sauna"]}, "'sauna'"),
-        (lambda table: table, {"minutes": 0}, "--minutes"),
+        (lambda table: table, {"minutes": 0}, "`minutes` cannot be 0"),
         (lambda table: table, {"start_from": "default"}, "cannot be fine-tuned"),
     ],
 )

@@ -1,6 +1,7 @@
 """``wattprint teach``."""
 
 import re
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,13 +9,15 @@ from typer import Option
 
 import wattprint
 from wattprint.cli import options
+from wattprint.cli.flags import FLAGS
 from wattprint.cli.terminal import say, show_notes
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, naming_flags
 
 _RUN = re.compile(
     r"(\d{4}-\d\d-\d\d)[ T](\d\d?:\d\d(?::\d\d)?)\s*(?:to|-|/)\s*"
     r"(?:(\d{4}-\d\d-\d\d)[ T])?(\d\d?:\d\d(?::\d\d)?)"
 )
+_PLUG_FLAGS = FLAGS | {"unit": "--plug-unit", "column": "--plug-column"}
 
 
 @options.with_meter_options
@@ -38,6 +41,7 @@ def teach(
     ] = "default",
     home: options.HomeFile = None,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
 ) -> None:
@@ -46,49 +50,42 @@ def teach(
     from wattprint.disaggregation.profile.home import read_home
     from wattprint.models import check_model_path
 
-    check_model_path(out)
-    if (
-        out.is_file()
-        and out.stat().st_size
-        and (lost := _lessons(out) - _lessons(start_from) - {name, kind_of(name)})
-    ):
-        raise WattprintError(
-            f"{out} has learnt {', '.join(sorted(lost))}; add --from {out} to keep that, "
-            "or give --out another name."
-        )
-    runs, zone = [_parse_run(text) for text in ran or []], meter["tz"] or read_home(home).timezone
+    start = wattprint.load_model(start_from, job="disaggregate")
+    taught = [*start.card.taught, name, kind_of(name)]
+    check_model_path(out, job="disaggregate", taught=taught, overwrite=overwrite)
+    runs = [_parse_run(text) for text in ran or []]
+    zone = meter["tz"] or read_home(home).timezone
     flows = wattprint.read_flows(files, **meter | {"tz": zone})
-    own = {"tz": zone, "unit": plug_unit, "column": plug_column, "date_order": meter["date_order"]}
-    try:
-        plug_w = wattprint.read_meter(plug, **own) if plug else None
-    except WattprintError as error:
-        raise WattprintError(re.sub("--(unit|column)", r"--plug-\1", str(error))) from error
-    model = wattprint.teach(flows, name, runs=runs, plug=plug_w, model=start_from, seed=seed)
-    model.save(out)
+    plug_w = None
+    if plug:
+        with naming_flags(_PLUG_FLAGS):
+            plug_w = wattprint.read_meter(
+                plug, tz=zone, unit=plug_unit, column=plug_column, date_order=meter["date_order"]
+            )
+    model = wattprint.teach(flows, name, runs=runs, plug=plug_w, model=start, seed=seed)
+    model.save(out, overwrite=overwrite)
+
     show_notes(flows.attrs["assumptions"])
-    taught = ", ".join(
-        f"{one['name']} from {one['runs']} runs" for one in model.card.settings["taught"]
-    )
+    learnt = [f"{one['name']} from {one['runs']} runs" for one in model.card.settings["taught"]]
     say(
-        f"Wrote {out}, which has learnt {taught}. Use it with: wattprint disaggregate --model {out}"
+        f"Wrote {out}, which has learnt {', '.join(learnt)}. "
+        f"Use it with: wattprint disaggregate --model {out}"
     )
 
 
-def _lessons(model: Path | str) -> set[str]:
-    return {one["name"] for one in wattprint.load_model(model).card.settings.get("taught", [])}
-
-
-def _parse_run(text: str) -> tuple[Any, Any]:
+def _parse_run(text: str) -> tuple[datetime, datetime]:
     import pandas as pd
 
-    mistake = WattprintError(
-        f"--ran cannot be {text!r}; write it like '2024-05-01 18:05 to 19:20'."
-    )
-    if not (match := _RUN.fullmatch(text.strip())):
-        raise mistake
-    day, start, last_day, end = match.groups()
+    mistake = f"--ran cannot be {text!r}; write it like '2024-05-01 18:05 to 19:20'."
+    match = _RUN.fullmatch(text.strip())
+    if not match:
+        raise WattprintError(mistake)
+    start_day, start_time, end_day, end_time = match.groups()
     try:
-        first, last = pd.Timestamp(f"{day} {start}"), pd.Timestamp(f"{last_day or day} {end}")
+        start = pd.Timestamp(f"{start_day} {start_time}")
+        end = pd.Timestamp(f"{end_day or start_day} {end_time}")
     except ValueError as error:
-        raise mistake from error
-    return first, last + pd.Timedelta(days=int(last < first and not last_day))
+        raise WattprintError(mistake) from error
+    if end < start and not end_day:  # it ran past midnight
+        end += timedelta(days=1)
+    return start, end

@@ -7,7 +7,8 @@ from typer import Option
 import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table, warn
-from wattprint.disaggregation.methods.table import METHODS
+
+_HEADINGS = {"f1": "F1", "mae_w": "MAE (W)", "all_zero_mae_w": "All-zero MAE (W)"}
 
 
 @options.with_meter_options
@@ -15,7 +16,8 @@ def disaggregator(
     data: options.Homes,
     out: options.ModelOut,
     method: Annotated[
-        str | None, Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")
+        str | None,
+        Option(metavar="NAME", help="unet (the default), sernet, seq2point, fhmm and others."),
     ] = None,
     start_from: Annotated[
         str | None,
@@ -30,24 +32,19 @@ def disaggregator(
     learning_rate: options.LearningRate = None,
     seed: options.Seed = 0,
     validate: Annotated[bool, Option(help="Hold data out, to stop early and to score.")] = True,
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
 ) -> None:
     """Train a disaggregator on homes with sub-meters."""
     from wattprint.disaggregation.inputs.appliances import belongs_to
     from wattprint.models import check_model_path
-    from wattprint.reports.evaluation_page import format_score
 
-    check_model_path(out)
+    check_model_path(out, job="disaggregate", overwrite=overwrite)
     start = wattprint.load_model(start_from) if start_from else None
-    homes = wattprint.read_homes(
-        data,
-        names=options.parse_names(names),
-        keep=belongs_to([*appliances, *(start.card.classes if start else [])])
-        if appliances
-        else None,
-        **meter,
-    )
+    inherited = start.card.classes if start else []
+    keep = belongs_to([*appliances, *inherited]) if appliances else None
+    homes = wattprint.read_homes(data, names=options.parse_names(names), keep=keep, **meter)
     checkpoint = out.with_name(f"{out.name}.checkpoint")
     try:
         model = wattprint.train_disaggregator(
@@ -61,23 +58,27 @@ def disaggregator(
             seed=seed,
             validate=validate,
             checkpoint=checkpoint,
+            overwrite=overwrite,
             progress=True,
         )
     except KeyboardInterrupt:
         if checkpoint.exists():
             warn("Interrupted. Run the same command again to go on from here.")
         raise
-    model.save(out)
+    model.save(out, overwrite=overwrite)
     checkpoint.unlink(missing_ok=True)
 
     if model.card.scores:
-        rows = (
-            [name, *(format_score(kind, scores[key]) for kind, key in _SHOWN)]
-            for name, scores in model.card.scores["appliances"].items()
-        )
-        show_table(["", "F1", "MAE (W)", "All-zero MAE (W)"], rows)
-        say(model.card.scores["protocol"])
+        _show_scores(model.card.scores)
     say(f"Wrote {out}: {model.card.method} for {', '.join(model.card.classes)}.")
 
 
-_SHOWN = (("f1", "f1"), ("mae_w", "mae_w"), ("mae_w", "all_zero_mae_w"))
+def _show_scores(scores: dict[str, Any]) -> None:
+    from wattprint.reports.evaluation_page import format_score
+
+    rows = (
+        [name, *(format_score(key, own[key]) for key in _HEADINGS)]
+        for name, own in scores["appliances"].items()
+    )
+    show_table(["", *_HEADINGS.values()], rows)
+    say(scores["protocol"])

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from wattprint.disaggregation.training.evaluation import Evaluation
 from wattprint.disaggregation.training.scoring import Comparison
@@ -20,47 +21,67 @@ _MOST_TRACE_VALUES = 3_000_000
 _SHOWN_DAYS = 14
 
 
-def write_evaluation(evaluation: Evaluation, folder: str | os.PathLike[str]) -> None:
-    """Write ``scores.csv`` (by home), ``summary.json`` (pooled) and ``report.html``."""
-    scores, by_home = evaluation.scores.reset_index(), evaluation.scores_by_home.reset_index()
+def write_evaluation(
+    evaluation: Evaluation, folder: str | os.PathLike[str], *, overwrite: bool = False
+) -> None:
+    """Write ``scores.csv`` (by home), ``summary.json`` (pooled) and ``report.html``.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        From :func:`evaluate` or :func:`leave_one_home_out`.
+    folder : str or path
+        Where to write them. An earlier evaluation's unedited files are replaced.
+    overwrite : bool
+        Replace any other files of these names too.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import wattprint
+    >>> evaluation = wattprint.evaluate(wattprint.simulate_home(days=1, seed=0))
+    >>> wattprint.write_evaluation(evaluation, "scores")
+    >>> pd.read_csv("scores/scores.csv").columns[:4].tolist()
+    ['home', 'appliance', 'model', 'mae_w']
+    """
+    scores = evaluation.scores.reset_index()
+    by_home = evaluation.scores_by_home.reset_index()
+    homes = [comparison.home for comparison in evaluation.comparisons]
     models = list(evaluation.comparisons[0].estimates)
-    budget = _MOST_TRACE_VALUES // len(evaluation.comparisons)
+    traces = []
+    for comparison in evaluation.comparisons:
+        traces += _traces(comparison, _MOST_TRACE_VALUES // len(homes))
     page = render(
         "evaluation.html",
         score_names=SCORE_NAMES,
         scores=scores.to_dict("records"),
-        by_home=by_home.to_dict("records") if len(evaluation.comparisons) > 1 else [],
+        by_home=by_home.to_dict("records") if len(homes) > 1 else [],
         format_score=format_score,
         warnings=evaluation.warnings,
-        homes=[one.home for one in evaluation.comparisons],
-        data={
-            "colours": [*zip(models, cycle(PALETTE))],
-            "traces": [trace for one in evaluation.comparisons for trace in _traces(one, budget)],
-        },
+        homes=homes,
+        data={"colours": [*zip(models, cycle(PALETTE))], "traces": traces},
     )
     summary = {
         "wattprint_evaluation": 1,
-        "homes": [one.home for one in evaluation.comparisons],
+        "homes": homes,
         "warnings": evaluation.warnings,
         "scores": json.loads(scores.to_json(orient="records", double_precision=4)),
     }
-    contents = (as_csv(by_home.round(4)), page.encode())
-    write_folder(Path(folder), dict(zip(EVALUATION_FILES, contents, strict=True)), summary)
+    files = {"scores.csv": as_csv(by_home.round(4)), "report.html": page.encode()}
+    write_folder(Path(folder), files, summary, overwrite=overwrite)
 
 
 def format_score(name: str, value: float | None) -> str:
-    return "-" if value is None or math.isnan(value) else f"{value:.{1 if name == 'mae_w' else 3}f}"
+    if value is None or math.isnan(value):
+        return "-"
+    return f"{value:.1f}" if name.endswith("mae_w") else f"{value:.3f}"
 
 
 def _traces(comparison: Comparison, most_values: int) -> list[dict[str, Any]]:
     """For each appliance, the fortnight in which its sub-meter recorded the most energy."""
     traces = []
     for name, truth_w in comparison.truth.items():
-        length = min(_SHOWN_DAYS * 86_400 // comparison.step_s, len(truth_w))
-        energy = np.cumsum(np.r_[0, truth_w.fillna(-0.001).to_numpy(float)])
-        first = int(np.argmax(energy[length:] - energy[:-length]))
-        known = first + np.flatnonzero(truth_w.iloc[first : first + length].notna())
-        rows = slice(known[0], known[-1] + 1) if len(known) else slice(first, first + length)
+        rows = _busiest_rows(truth_w, _SHOWN_DAYS * 86_400 // comparison.step_s)
         models = [label for label, estimate in comparison.estimates.items() if name in estimate]
         series_w = [truth_w, *(comparison.estimates[label][name] for label in models)]
         packed = pack_series(
@@ -71,3 +92,12 @@ def _traces(comparison: Comparison, most_values: int) -> list[dict[str, Any]]:
         )
         traces.append({"title": f"{comparison.home}: {name}", "models": models, "series": packed})
     return traces
+
+
+def _busiest_rows(truth_w: pd.Series, length: int) -> slice:
+    length = min(length, len(truth_w))
+    # A gap counts slightly against a stretch, so that an idle appliance's recorded days win.
+    energy = np.cumsum(np.r_[0, truth_w.fillna(-0.001).to_numpy(float)])
+    first = int(np.argmax(energy[length:] - energy[:-length]))
+    known = first + np.flatnonzero(truth_w.iloc[first : first + length].notna())
+    return slice(known[0], known[-1] + 1) if len(known) else slice(first, first + length)

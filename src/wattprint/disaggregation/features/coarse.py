@@ -20,17 +20,17 @@ def coarse_inputs(slots: Slots) -> np.ndarray:
     A reading fills several slots, so each also holds the steps to the readings on either side.
     A run's energy is the same at any period while its power is not, so both are given.
     """
-    power, hours = slots.mean_w, slots.period_s / 3600
-    places, span = (
-        np.arange(power.shape[-1]),
-        np.clip(np.rint(slots.period_s / SLOT_S), 1, 12).astype(int),
-    )
-    rise, fall = (
-        power - np.take_along_axis(power, np.clip(places + way * span, 0, places[-1]), -1)
-        for way in (-1, 1)
-    )
+    power = slots.mean_w
+    hours = slots.period_s / 3600
+    places = np.arange(power.shape[-1])
+    reading_slots = np.clip(np.rint(slots.period_s / SLOT_S), 1, 12).astype(int)
+    previous = np.clip(places - reading_slots, 0, places[-1])
+    following = np.clip(places + reading_slots, 0, places[-1])
+    rise = power - np.take_along_axis(power, previous, -1)
+    fall = power - np.take_along_axis(power, following, -1)
     floor = rolling_floor(power, 144)
-    above_floor, above_hours = power - floor, power - rolling_floor(power, 24)
+    above_floor = power - floor
+    above_hours = power - rolling_floor(power, 24)
     pulse = power - maximum_filter1d(rolling_floor(power, 12), 25, mode="nearest")
     usual = uniform_filter1d(np.nan_to_num(np.minimum(above_floor, 1000)), 97, mode="nearest")
     inputs = np.stack(

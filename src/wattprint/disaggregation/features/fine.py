@@ -1,5 +1,6 @@
 """The default network's inputs. Each depends on a finite stretch of the meter only."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,9 +8,10 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from wattprint.timeseries.timeline import Grid, Timeline
 
+# Answers are given for 30 s slots, and each slot is described by its five 6 s samples.
 SLOT_S = 30
-TICKS_PER_SLOT = 5
-TICK_S = SLOT_S // TICKS_PER_SLOT
+SAMPLES_PER_SLOT = 5
+SAMPLE_S = SLOT_S // SAMPLES_PER_SLOT
 METER_CHANNELS = 16
 _CHANNELS_AN_APPLIANCE = 3
 # How many slots to either side an input can depend on: half of the longest floor's window.
@@ -25,28 +27,34 @@ class Slots(NamedTuple):
     period_s: np.ndarray
 
     @classmethod
-    def of_ticks(cls, ticks_w: np.ndarray, period_s: np.ndarray) -> "Slots":
-        ticks = [ticks_w[..., tick::TICKS_PER_SLOT] for tick in range(TICKS_PER_SLOT)]
-        return cls(slot_means(ticks_w), np.fmin.reduce(ticks), np.fmax.reduce(ticks), period_s)
+    def of_samples(cls, samples_w: np.ndarray, period_s: np.ndarray) -> "Slots":
+        samples = [samples_w[..., place::SAMPLES_PER_SLOT] for place in range(SAMPLES_PER_SLOT)]
+        low_w = np.fmin.reduce(samples)
+        high_w = np.fmax.reduce(samples)
+        return cls(slot_means(samples_w), low_w, high_w, period_s)
 
     @classmethod
     def of_readings(cls, timeline: Timeline, power_w: np.ndarray, grid: Grid) -> "Slots":
-        ticks_w = timeline.mean(power_w, grid.split(TICKS_PER_SLOT))
+        samples_w = timeline.mean(power_w, grid.split(SAMPLES_PER_SLOT))
         middles_s = grid.edges_s()[:-1] + grid.step_s / 2
         holding = np.maximum(timeline.start_s.searchsorted(middles_s, "right") - 1, 0)
-        slots = cls.of_ticks(ticks_w, timeline.spacing_s[holding])
+        slots = cls.of_samples(samples_w, timeline.spacing_s[holding])
         # A slot at the edge of a gap counts if most of it is measured.
         edges = np.flatnonzero(np.isnan(slots.mean_w) & ~np.isnan(slots.high_w))
-        partial_w = ticks_w.reshape(-1, TICKS_PER_SLOT)[edges]
+        partial_w = samples_w.reshape(-1, SAMPLES_PER_SLOT)[edges]
         mostly = np.isnan(partial_w).mean(axis=1) < 0.5
         slots.mean_w[edges[mostly]] = np.nanmean(partial_w[mostly], axis=1)
         return slots
 
+    def watts(self) -> np.ndarray:
+        """A new array of the means, the lows and the highs: (3, ..., slots)."""
+        return np.array([self.mean_w, self.low_w, self.high_w])
 
-def slot_means(ticks_w: np.ndarray) -> np.ndarray:
-    """Means of each five 6 s ticks along the last axis."""
-    ticks = ticks_w.reshape(*ticks_w.shape[:-1], -1, TICKS_PER_SLOT)
-    return ticks @ np.full(TICKS_PER_SLOT, 1 / TICKS_PER_SLOT, np.float32)
+
+def slot_means(samples_w: np.ndarray) -> np.ndarray:
+    """Means of each five 6 s samples along the last axis."""
+    samples = samples_w.reshape(*samples_w.shape[:-1], -1, SAMPLES_PER_SLOT)
+    return samples @ np.full(SAMPLES_PER_SLOT, 1 / SAMPLES_PER_SLOT, np.float32)
 
 
 def rolling_floor(power_w: np.ndarray, reach: int) -> np.ndarray:
@@ -56,7 +64,7 @@ def rolling_floor(power_w: np.ndarray, reach: int) -> np.ndarray:
 
 def channel_count(appliances: int) -> int:
     """Rounded up to a multiple of 16, which the runtime's quickest kernels need."""
-    return -(-(METER_CHANNELS + _CHANNELS_AN_APPLIANCE * appliances) // 16) * 16
+    return 16 * math.ceil((METER_CHANNELS + _CHANNELS_AN_APPLIANCE * appliances) / 16)
 
 
 def working_level(power_w: np.ndarray, on_w: float) -> float:
@@ -73,16 +81,18 @@ def network_inputs(slots: Slots, level_w: np.ndarray) -> np.ndarray:
     Levels are taken above rolling floors so that a home's base load does not matter. Most come
     both linear, for heaters, and compressed, so that a fridge's step shows beside a shower's.
     ``level_w``, of shape (..., appliances), is each appliance's working level in this home, or
-    NaN where that is not known. Further inputs mark the steps and pulses of just that size.
+    NaN where that is not known. Indicator channels show the steps and pulses of just that size.
     """
     power = slots.mean_w
     floor = rolling_floor(power, REACH_SLOTS)
-    above_hour, above_floor = power - rolling_floor(power, 60), power - floor
+    above_floor = power - floor
+    above_hour = power - rolling_floor(power, 60)
     pulse = power - maximum_filter1d(rolling_floor(power, 10), 21, mode="nearest")
     step = np.diff(power, prepend=np.float32("nan"))
     # A switch in mid-slot is split over two steps; their sum is its true size.
     wide_step = step + np.roll(step, -1, axis=-1)
-    rise, dip = slots.high_w - power, power - slots.low_w
+    rise = slots.high_w - power
+    dip = power - slots.low_w
 
     level_w = level_w.astype(np.float32)[..., None]
     shape = (*power.shape[:-1], channel_count(level_w.shape[-2]), power.shape[-1])
@@ -105,9 +115,10 @@ def network_inputs(slots: Slots, level_w: np.ndarray) -> np.ndarray:
     def likeness(size_w: np.ndarray) -> np.ndarray:
         return 1 / (1 + np.square(10 * (size_w[..., None, :] / level_w - 1.03)))
 
-    marks = inputs[..., METER_CHANNELS:, :][..., : _CHANNELS_AN_APPLIANCE * level_w.shape[-2], :]
-    marks[..., 0::3, :] = np.arcsinh(level_w / 1000)
-    marks[..., 1::3, :] = 2 * np.sign(wide_step)[..., None, :] * likeness(np.abs(wide_step))
-    marks[..., 2::3, :] = 2 * likeness(pulse + rise)
+    used_channels = METER_CHANNELS + _CHANNELS_AN_APPLIANCE * level_w.shape[-2]
+    indicators = inputs[..., METER_CHANNELS:used_channels, :]
+    indicators[..., 0::3, :] = np.arcsinh(level_w / 1000)
+    indicators[..., 1::3, :] = 2 * np.sign(wide_step)[..., None, :] * likeness(np.abs(wide_step))
+    indicators[..., 2::3, :] = 2 * likeness(pulse + rise)
     np.copyto(inputs, 0, where=np.isnan(inputs) | np.isnan(power)[..., None, :])
     return inputs

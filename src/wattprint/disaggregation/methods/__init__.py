@@ -1,1 +1,1 @@
-"""How each kind of model file is run, with NumPy and ONNX Runtime only."""
+"""The disaggregation methods, listed in ``table``. Running one needs no PyTorch."""

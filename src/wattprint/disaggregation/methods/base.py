@@ -14,7 +14,7 @@ ALIGN_SLOTS = 64
 
 
 class Estimate(NamedTuple):
-    """Watts, the chance of being on, and watts if on; each (appliances, slots)."""
+    """Watts, the probability of being on, and watts if on; each (appliances, slots)."""
 
     power_w: np.ndarray
     confidence: np.ndarray
@@ -23,6 +23,18 @@ class Estimate(NamedTuple):
     @classmethod
     def without_confidence(cls, power_w: np.ndarray) -> "Estimate":
         return cls(power_w, np.full_like(power_w, np.nan), power_w)
+
+    @classmethod
+    def from_states(
+        cls,
+        probability: np.ndarray,
+        running_w: np.ndarray,
+        idle_w: np.ndarray | float,
+        on_probability: np.ndarray | float,
+    ) -> "Estimate":
+        """The running power wherever the probability reaches ``on_probability``, else the idle."""
+        power_w = np.where(probability >= on_probability, running_w, idle_w)
+        return cls(power_w, probability, running_w)
 
 
 class Estimator:
@@ -38,7 +50,7 @@ class Estimator:
     reach_slots = 0
     chunk_slots = 8192
     least_sureness: np.ndarray | None = None
-    """Below this an appliance counts as absent. None if the method cannot learn a home."""
+    """Each appliance's presence score below which it is absent. None if the method has none."""
 
     def __init__(self, model: Model) -> None:
         self.appliances = appliances_of(model.card)

@@ -1,71 +1,101 @@
-"""Running the network for smart-meter intervals, which a model may carry beside its own."""
+"""The network for smart-meter intervals, which a model of any method may carry beside its own."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from wattprint.disaggregation.features import coarse as coarse_features
+from wattprint.disaggregation.features import coarse as features
 from wattprint.disaggregation.features.fine import Slots
 from wattprint.disaggregation.inputs.appliances import every_appliance
+from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
-from wattprint.models import Model
+from wattprint.disaggregation.training_set.base import TrainingSet
+from wattprint.disaggregation.training_set.coarse_windows import CoarseWindows
+from wattprint.models import Fitted, Model
 from wattprint.models.runtime import open_graph
 from wattprint.timeseries.timeline import COARSE_S
 
-LONGEST_PERIOD_S = 1.1 * coarse_features.PERIODS_S[-1]
+_SCALE_W = {
+    "kettle": 300,
+    "microwave": 200,
+    "dishwasher": 500,
+    "washing_machine": 400,
+    "fridge": 60,
+}
+_UNET_LEVELS = ((32, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
 
 
 class CoarseEstimator(Estimator):
-    """It names an appliance only at the periods at which that beat silence on unseen homes.
+    """It names an appliance only at the periods at which that beat the all-zero baseline.
 
     Without such a network in the model, it names nothing.
     """
 
-    slot_s = coarse_features.SLOT_S
+    slot_s = features.SLOT_S
     periods_s = (COARSE_S, LONGEST_PERIOD_S)
-    reach_slots = 12 * ALIGN_SLOTS + coarse_features.REACH_SLOTS
+    reach_slots = 12 * ALIGN_SLOTS + features.REACH_SLOTS
     chunk_slots = 24_576
 
     def __init__(self, model: Model, period_s: float) -> None:
-        super().__init__(model)
-        self._model, self.appliances = model, every_appliance(model.card)
-        names = [appliance.name for appliance in self.appliances]
+        self._model = model
+        self.appliances = every_appliance(model.card)
+        self._longest_period_s = np.zeros((len(self.appliances), 1))
+        self._rows = []
+        on_probability = []
+        least_presence = np.zeros(len(self.appliances))
         settings = model.card.settings.get("coarse", {})
-        own = [settings.get(name, {}) for name in names]
-        self._rows = [row for row, name in enumerate(names) if name in settings]
-        self._longest_s = np.array([[one.get("longest_period_s", 0)] for one in own]).reshape(-1, 1)
-        self._on_chance = np.array([[own[row]["on_chance"]] for row in self._rows])
-        self.least_sureness = (
-            np.array(
-                [
-                    np.interp(period_s, coarse_features.PERIODS_S, one["least_sureness"])
-                    if one
-                    else 0
-                    for one in own
-                ]
-            )
-            if settings
-            else None
-        )
-        self.appliances = [
-            replace(a, on_w=one.get("on_w", a.on_w))
-            for a, one in zip(self.appliances, own, strict=True)
-        ]
+        for row, appliance in enumerate(self.appliances):
+            if appliance.name not in settings:
+                continue
+            own = settings[appliance.name]
+            self._rows.append(row)
+            self.appliances[row] = replace(appliance, on_w=own["on_w"])
+            self._longest_period_s[row] = own["longest_period_s"]
+            on_probability.append([own["on_chance"]])
+            least_presence[row] = np.interp(period_s, features.PERIODS_S, own["least_sureness"])
+        self._on_probability = np.array(on_probability)
+        self.least_sureness = least_presence if settings else None
         self.on_w = np.array([[appliance.on_w] for appliance in self.appliances], np.float32)
 
     def resolves(self, period_s: float | np.ndarray) -> np.ndarray:
-        return period_s <= 1.1 * self._longest_s
+        return period_s <= 1.1 * self._longest_period_s
 
     def __call__(self, slots: Slots, level_w: np.ndarray) -> Estimate:
         parts = np.zeros((3, len(self.appliances), len(slots.mean_w)), np.float32)
         if self._rows:
+            # Opened only now, since most meters never need it.
             graph = open_graph(self._model.arrays["coarse_graph"].tobytes())
-            chance, running_w, idle_w = (
-                one[0] for one in graph(coarse_features.coarse_inputs(slots)[None])
-            )
-            parts[:, self._rows] = (
-                np.where(chance >= self._on_chance, running_w, idle_w),
-                chance,
-                running_w,
-            )
+            inputs = features.coarse_inputs(slots)
+            probability, running_w, idle_w = (output[0] for output in graph(inputs[None]))
+            estimate = Estimate.from_states(probability, running_w, idle_w, self._on_probability)
+            parts[:, self._rows] = estimate
         return Estimate(*(parts * self.resolves(slots.period_s)))
+
+
+def fit_coarse(training_set: TrainingSet) -> bytes:
+    """The network's graph, from a training set of standard appliances with a pool and steps."""
+    from wattprint.disaggregation.networks.fitting import fit_network
+    from wattprint.disaggregation.networks.unet import UNet
+
+    on_w = [features.ON_W[name] for name in training_set.names]
+    scale_w = [_SCALE_W[name] for name in training_set.names]
+    network = fit_network(
+        "coarse",
+        training_set,
+        partial(UNet, on_w, scale_w, channels=features.CHANNELS, levels=_UNET_LEVELS),
+        CoarseWindows(training_set).batch,
+        learning_rate=2e-3,
+        optimiser="muon",
+        input_shape=(1, features.CHANNELS, 4 * ALIGN_SLOTS),
+        free_axes={2: ALIGN_SLOTS},
+    )
+    return network.graph
+
+
+def with_coarse_network_of(source: Model, fitted: Fitted) -> Fitted:
+    """``fitted`` with the coarse network of ``source`` as it is, if that has one."""
+    if "coarse" not in source.card.settings:
+        return fitted
+    arrays = {**fitted.arrays, "coarse_graph": source.arrays["coarse_graph"]}
+    return replace(fitted, arrays=arrays).with_settings(coarse=source.card.settings["coarse"])

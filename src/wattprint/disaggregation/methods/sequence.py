@@ -1,14 +1,33 @@
-"""Running the default network, which answers for a whole stretch in one pass."""
+"""The default method: one U-Net that answers for all appliances over a whole stretch at once."""
+
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from wattprint.disaggregation.features import fine as features
+from wattprint.disaggregation.inputs.appliances import STANDARD, kind_of
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
-from wattprint.models import Model
+from wattprint.disaggregation.methods.network import NetworkMethod, output_scales_w
+from wattprint.disaggregation.training_set.augmenter import Augmentation, Augmenter
+from wattprint.disaggregation.training_set.base import TrainingSet
+from wattprint.disaggregation.training_set.fine_windows import FineWindows
+from wattprint.disaggregation.training_set.pool import ActivationPool
+from wattprint.disaggregation.training_set.sources import SIMULATED_KINDS, pool_of_homes
+from wattprint.models import Fitted, Model
 from wattprint.models.runtime import open_graph
 
-# The network's own reach, which a test measures, and that of its inputs.
+# The network's own reach, which a test measures.
 NETWORK_REACH_SLOTS = 17 * ALIGN_SLOTS
+
+_VALIDATION_BATCHES = 6
+# A model of many homes must suit others too; in one of a few, their own appliances should prevail.
+_GENERAL = Augmentation(untouched_share=0.25, synthetic_share=0.5, stretch=1.3, crowding=1.8)
+_LOCAL = Augmentation(untouched_share=0.5, synthetic_share=0.05, stretch=1.1)
+# The probability from which an appliance counts as on, chosen on REFIT homes held out of training.
+# It is below a half because the network doubts a home that it has not seen more than it should.
+_ON_PROBABILITY = {"microwave": 0.35, "dishwasher": 0.3, "washing_machine": 0.35, "fridge": 0.33}
+_USUAL_ON_PROBABILITY = 0.4
 
 
 class SequenceEstimator(Estimator):
@@ -18,10 +37,91 @@ class SequenceEstimator(Estimator):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._graph = open_graph(model.graph)
-        self._on_chance = np.array(model.card.settings["on_chance"])[:, None]
+        self._on_probability = np.array(model.card.settings["on_chance"])[:, None]
         self.least_sureness = np.array(model.card.settings["least_sureness"])
 
     def __call__(self, slots: features.Slots, level_w: np.ndarray) -> Estimate:
         inputs = features.network_inputs(slots, level_w)
-        chance, running_w, idle_w = (output[0] for output in self._graph(inputs[None]))
-        return Estimate(np.where(chance >= self._on_chance, running_w, idle_w), chance, running_w)
+        probability, running_w, idle_w = (output[0] for output in self._graph(inputs[None]))
+        return Estimate.from_states(probability, running_w, idle_w, self._on_probability)
+
+
+@dataclass(frozen=True)
+class SequenceMethod(NetworkMethod):
+    """Without ``excite`` the blocks have no squeeze-and-excitation, to measure what that adds."""
+
+    excite: bool = True
+
+    def fit(self, training_set: TrainingSet) -> Fitted:
+        from wattprint.disaggregation.networks.fitting import fit_network
+        from wattprint.disaggregation.networks.unet import UNet
+
+        on_w = [appliance.on_w for appliance in training_set.appliances]
+        scale_w = output_scales_w(training_set)
+        network = fit_network(
+            self.name,
+            training_set,
+            partial(UNet, on_w, scale_w, excite=self.excite),
+            FineWindows(_augmenter(training_set)).batch,
+            validation=_validation_batches(training_set),
+            learning_rate=_learning_rate(training_set),
+            optimiser="muon",
+            input_shape=(1, features.channel_count(len(on_w)), 4 * ALIGN_SLOTS),
+            free_axes={2: ALIGN_SLOTS},
+        )
+        kinds = [kind_of(name) for name in training_set.names]
+        settings = {
+            "scale_w": scale_w,
+            "on_chance": [_ON_PROBABILITY.get(kind, _USUAL_ON_PROBABILITY) for kind in kinds],
+            "least_sureness": _least_presence_scores(training_set),
+            "steps": network.steps,
+        }
+        return Fitted(settings=settings, graph=network.graph)
+
+    def load(self, model: Model) -> Estimator:
+        return SequenceEstimator(model)
+
+
+def _augmenter(training_set: TrainingSet) -> Augmenter:
+    homes = training_set.homes
+    appliances = training_set.appliances
+    standard = [name for name in training_set.names if name in STANDARD]
+    if len(homes) > 2 and standard == training_set.names:
+        augmentation = _GENERAL
+        simulated = list(SIMULATED_KINDS)
+    else:
+        augmentation = _LOCAL
+        # Simulated units keep a starting model's unmetered appliances in practice.
+        simulated = [name for name in standard if name not in training_set.metered]
+    seed = training_set.options.seed
+    pool = training_set.pool or pool_of_homes(homes, appliances, seed=seed, simulated=simulated)
+    return Augmenter(homes, pool, appliances, augmentation)
+
+
+def _validation_batches(training_set: TrainingSet) -> list[tuple[np.ndarray, np.ndarray]]:
+    if not training_set.validation:
+        return []
+    as_recorded = Augmenter(
+        training_set.validation, ActivationPool(), training_set.appliances, Augmentation()
+    )
+    windows = FineWindows(as_recorded)
+    rng = np.random.default_rng(training_set.options.seed)
+    return [windows.batch(rng) for _ in range(_VALIDATION_BATCHES)]
+
+
+def _learning_rate(training_set: TrainingSet) -> float:
+    if training_set.start_from is None:
+        return 2e-3
+    gains_appliances = training_set.names != training_set.start_from.card.classes
+    return 1e-3 if gains_appliances else 3e-4
+
+
+def _least_presence_scores(training_set: TrainingSet) -> list[float]:
+    """Doubt may only mean brief training, so it rules out no appliance that the user metered."""
+    scores = dict.fromkeys(training_set.names, 0.0)
+    if training_set.start_from:
+        card = training_set.start_from.card
+        for name, score in zip(card.classes, card.settings["least_sureness"], strict=True):
+            if name not in training_set.metered:
+                scores[name] = score
+    return list(scores.values())

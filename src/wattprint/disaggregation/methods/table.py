@@ -1,56 +1,45 @@
 """The table of disaggregation methods. Adding one takes a module and a line here."""
 
-import pkgutil
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
-from wattprint.errors import WattprintError
-from wattprint.extras import needing_extra
+from wattprint.disaggregation.methods import windowed
+from wattprint.disaggregation.methods.base import Estimator
+from wattprint.disaggregation.methods.combinatorial import CombinatorialMethod
+from wattprint.disaggregation.methods.factorial_hmm import FactorialMethod
+from wattprint.disaggregation.methods.hart import HartMethod
+from wattprint.disaggregation.methods.mean import MeanMethod
+from wattprint.disaggregation.methods.sequence import SequenceMethod
+from wattprint.disaggregation.methods.windowed import WindowMethod
+from wattprint.disaggregation.training_set.base import TrainingSet
+from wattprint.models.method import Method, MethodTable
+
+DisaggregationMethod = Method[TrainingSet, Estimator]
 
 DEFAULT_METHOD = "unet"
 
-
-@dataclass(frozen=True)
-class Method:
-    """Where a method's parts are, as ``module:name`` below this package, imported when needed.
-
-    ``estimator`` runs a model file. ``trainer`` makes one from a
-    ``Task``, and is given ``network`` if there is one.
-    """
-
-    estimator: str
-    trainer: str
-    network: str | None = None
-
-
-_SEQUENCE = ("methods.sequence:SequenceEstimator", "training.sequence:train")
-_WINDOWED = ("methods.windowed:WindowEstimator", "training.windowed:train")
-
-METHODS = {
-    "unet": Method(*_SEQUENCE, "networks.unet:UNet"),
-    "unet-no-se": Method(*_SEQUENCE, "networks.unet:PlainUNet"),
-    "sernet": Method(*_WINDOWED, "networks.sernet:SERNet"),
-    "sernet-no-se": Method(*_WINDOWED, "networks.sernet:PlainResNet"),
-    "seq2point": Method(*_WINDOWED, "networks.baselines:Seq2Point"),
-    "dae": Method(*_WINDOWED, "networks.baselines:DenoisingAutoencoder"),
-    "gru": Method(*_WINDOWED, "networks.baselines:WindowGRU"),
-    "dresnet": Method(*_WINDOWED, "networks.baselines:DilatedResNet"),
-    "mean": Method("methods.classical:MeanEstimator", "training.classical:train_mean"),
-    "co": Method("methods.classical:CombinatorialEstimator", "training.classical:train_co"),
-    "hart": Method("methods.hart:HartEstimator", "training.classical:train_hart"),
-    "fhmm": Method("methods.classical:FactorialEstimator", "training.classical:train_fhmm"),
-}
+METHODS: MethodTable[DisaggregationMethod] = MethodTable(
+    "disaggregation",
+    SequenceMethod("unet"),
+    SequenceMethod("unet-no-se", excite=False),
+    WindowMethod("sernet", windowed.build_sernet),
+    WindowMethod("sernet-no-se", partial(windowed.build_sernet, excite=False)),
+    WindowMethod("seq2point", windowed.build_seq2point, window_slots=99),  # as in NILMTK
+    WindowMethod("dae", windowed.build_autoencoder),
+    WindowMethod("gru", windowed.build_gru),
+    WindowMethod("dresnet", windowed.build_dilated_resnet),
+    MeanMethod(),
+    CombinatorialMethod(),
+    HartMethod(),
+    FactorialMethod(),
+)
 
 
-def method_named(name: str) -> Method:
-    if name not in METHODS:
-        raise WattprintError(
-            f"There is no disaggregation method {name!r}; use one of {', '.join(METHODS)}."
-        )
-    return METHODS[name]
+# Only until methods/loading.py looks the table up itself.
+def method_named(name: str) -> Any:
+    return SimpleNamespace(estimator=METHODS[name].load)
 
 
-def load_part(location: str) -> Callable[..., Any]:
-    with needing_extra("Training a network"):
-        return pkgutil.resolve_name(f"wattprint.disaggregation.{location}")
+def load_part(part: Any) -> Any:
+    return part

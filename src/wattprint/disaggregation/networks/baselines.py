@@ -17,16 +17,15 @@ def _four_wide(inputs: int, outputs: int) -> nn.Sequential:
 
 
 class Seq2Point(nn.Sequential):
-    """Zhang, Zhong, Wang, Goddard and Sutton (2018), at the odd window that NILMTK uses."""
+    """Zhang, Zhong, Wang, Goddard and Sutton (2018)."""
 
-    window = 99
-
-    def __init__(self) -> None:
+    def __init__(self, window_slots: int) -> None:
         layers: list[nn.Module] = [AsImage()]
-        widths, kernels = (1, 30, 30, 40, 50, 50), (10, 8, 6, 5, 5)
+        widths = (1, 30, 30, 40, 50, 50)
+        kernels = (10, 8, 6, 5, 5)
         for (inputs, outputs), kernel in zip(pairwise(widths), kernels, strict=True):
             layers += [nn.Conv2d(inputs, outputs, (1, kernel)), nn.ReLU()]
-        length = self.window - sum(kernels) + len(kernels)
+        length = window_slots - sum(kernels) + len(kernels)
         dense = [
             nn.Linear(widths[-1] * length, 1024),
             nn.ReLU(),
@@ -39,28 +38,26 @@ class Seq2Point(nn.Sequential):
 class DenoisingAutoencoder(nn.Sequential):
     """Kelly and Knottenbelt (2015)."""
 
-    window = 100
-
-    def __init__(self) -> None:
-        wide = 8 * self.window
+    def __init__(self, window_slots: int) -> None:
+        wide = 8 * window_slots
         layers: list[nn.Module] = [AsImage(), _four_wide(1, 8), nn.Flatten()]
         for inputs, outputs in pairwise((wide, wide, 128, wide)):
             layers += [nn.Linear(inputs, outputs), nn.ReLU()]
         super().__init__(
-            *layers, nn.Unflatten(1, (8, 1, self.window)), _four_wide(8, 1), nn.Flatten()
+            *layers, nn.Unflatten(1, (8, 1, window_slots)), _four_wide(8, 1), nn.Flatten()
         )
 
 
 class WindowGRU(nn.Module):
     """Krystalakos, Nalmpantis and Vrakas (2018), read out at the window's middle."""
 
-    window = 100
-
-    def __init__(self) -> None:
+    def __init__(self, window_slots: int) -> None:
         super().__init__()
+        self.middle = window_slots // 2
         self.stem = nn.Sequential(AsImage(), _four_wide(1, 16), nn.ReLU())
         self.first = GRU(16, 64, bidirectional=True)
-        self.forwards, self.backwards = GRU(128, 128), GRU(128, 128)
+        self.forwards = GRU(128, 128)
+        self.backwards = GRU(128, 128)
         self.dense = nn.Sequential(
             nn.Dropout(0.5), nn.Linear(256, 128), nn.ReLU(), nn.Linear(128, 1)
         )
@@ -68,9 +65,8 @@ class WindowGRU(nn.Module):
     def forward(self, windows: Tensor) -> Tensor:
         sequence = self.first.outputs(self.stem(windows).squeeze(2).permute(2, 0, 1).float())
         # Each direction of the second layer need only run as far as the middle.
-        middle = self.window // 2
-        before = self.forwards.outputs(sequence[: middle + 1])
-        after = self.backwards.outputs(sequence[middle:].flip(0))
+        before = self.forwards.outputs(sequence[: self.middle + 1])
+        after = self.backwards.outputs(sequence[self.middle :].flip(0))
         return self.dense(torch.cat([before[-1], after[-1]], dim=1))
 
 
@@ -94,9 +90,7 @@ class _PreActivationUnit(nn.Module):
 class DilatedResNet(nn.Sequential):
     """D-ResNet, with one residual unit in each of its four groups."""
 
-    window = 100
-
-    def __init__(self) -> None:
+    def __init__(self, window_slots: int) -> None:
         widths = (30, 30, 40, 50, 50)
         super().__init__(
             AsImage(),
@@ -104,7 +98,7 @@ class DilatedResNet(nn.Sequential):
             *(_PreActivationUnit(*pair, rate) for rate, pair in enumerate(pairwise(widths), 1)),
             nn.ReLU(),
             nn.Flatten(),
-            nn.Linear(widths[-1] * self.window, 1024),
+            nn.Linear(widths[-1] * window_slots, 1024),
             nn.ReLU(),
-            nn.Linear(1024, self.window),
+            nn.Linear(1024, window_slots),
         )

@@ -6,6 +6,11 @@ import torch
 from torch import Tensor, nn
 
 
+def count_outputs(network: nn.Module, window_slots: int) -> int:
+    """For how many slots of a window a network answers: one, or all of them."""
+    return network(torch.zeros(2, window_slots)).shape[1]
+
+
 class PerAppliance(nn.Module):
     """Maps windows (batch, length) to (batch, appliances, 1 or length). A gap reads as the mean."""
 
@@ -20,7 +25,8 @@ class PerAppliance(nn.Module):
     ) -> None:
         super().__init__()
         self.networks = nn.ModuleList(build() for _ in scale_w)
-        self.mean_w, self.spread_w = mean_w, spread_w
+        self.mean_w = mean_w
+        self.spread_w = spread_w
         self.register_buffer("scale_w", torch.tensor(scale_w).float()[:, None], persistent=False)
 
     def _normalise(self, windows_w: Tensor) -> Tensor:

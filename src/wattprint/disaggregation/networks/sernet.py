@@ -8,7 +8,10 @@ from torch import Tensor, nn
 
 from wattprint.disaggregation.networks.layers import AsImage, convolution
 
-_WIDTH, _KERNEL, _BLOCKS, _SQUEEZED = 32, 5, 5, 8
+_WIDTH = 32
+_KERNEL = 5
+_BLOCKS = 5
+_SQUEEZED = 8
 
 
 class Block(nn.Module):
@@ -31,25 +34,18 @@ class Block(nn.Module):
 
 
 class SERNet(nn.Sequential):
-    window = 100
-    excite = True
+    """Without ``excite`` it is a plain residual network, to measure what the gates add."""
 
-    def __init__(self) -> None:
+    def __init__(self, window_slots: int, *, excite: bool = True) -> None:
         super().__init__(
             AsImage(),
             convolution(1, _WIDTH, _KERNEL),
             nn.ReLU(),
-            *(Block(excite=self.excite) for _ in range(_BLOCKS)),
+            *(Block(excite=excite) for _ in range(_BLOCKS)),
             nn.Flatten(),
-            nn.Linear(_WIDTH * self.window, 256),
+            nn.Linear(_WIDTH * window_slots, 256),
             nn.ReLU(),
             nn.Linear(256, 64),
             nn.ReLU(),
             nn.Linear(64, 1),
         )
-
-
-class PlainResNet(SERNet):
-    """The same without squeeze-and-excitation, to measure what that adds."""
-
-    excite = False

@@ -44,7 +44,6 @@ class Block(nn.Module):
 class UNet(nn.Module):
     """Maps inputs (batch, channels, slots) to each appliance's state and power in every slot."""
 
-    excite = True
     scale_w: Tensor
     on_w: Tensor
 
@@ -55,24 +54,26 @@ class UNet(nn.Module):
         *,
         channels: int | None = None,
         levels: Sequence[tuple[int, ...]] = LEVELS,
+        excite: bool = True,
     ) -> None:
         super().__init__()
         self.register_buffer("on_w", torch.tensor(on_w).float()[:, None], persistent=False)
         self.register_buffer("scale_w", torch.tensor(scale_w).float()[:, None], persistent=False)
-        self.down, self.lift, self.up = nn.ModuleList(), nn.ModuleList(), nn.ModuleList()
+        self.down = nn.ModuleList()
+        self.lift = nn.ModuleList()
+        self.up = nn.ModuleList()
         finer = 0
         for level, (width, kernel, blocks, span) in enumerate(levels):
-            entry = (
-                nn.Conv2d(finer, width, (1, STRIDE + 2), stride=(1, STRIDE), padding=(0, 1))
-                if level
-                else convolution(channels or channel_count(len(on_w)), width, 5)
-            )
-            body = [Block(width, kernel, span, excite=self.excite) for _ in range(blocks)]
+            if level:
+                entry = nn.Conv2d(finer, width, (1, STRIDE + 2), stride=(1, STRIDE), padding=(0, 1))
+            else:
+                entry = convolution(channels or channel_count(len(on_w)), width, 5)
+            body = [Block(width, kernel, span, excite=excite) for _ in range(blocks)]
             self.down.append(nn.Sequential(entry, nn.ReLU(), *body))
             if level:
                 self.lift.append(convolution(width, finer, 1))
             if level < len(levels) - 1:
-                self.up.append(Block(width, kernel, span, excite=self.excite))
+                self.up.append(Block(width, kernel, span, excite=excite))
             finer = width
         self.head = convolution(levels[0][0], 4 * len(on_w), 1)
         # From zero, the inputs of an appliance that is added later disturb nothing.
@@ -80,7 +81,8 @@ class UNet(nn.Module):
 
     def heads(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logit of being on, and the power if on and if off: (batch, appliances, slots)."""
-        sequence, skips = inputs.unsqueeze(2), []
+        sequence = inputs.unsqueeze(2)
+        skips = []
         for stage in self.down:
             sequence = stage(sequence)
             skips.append(sequence)
@@ -100,7 +102,8 @@ class UNet(nn.Module):
     def loss(self, inputs: Tensor, truth_w: Tensor) -> Tensor:
         """Cross-entropy of the state plus absolute errors of the power; NaN truth is skipped."""
         logit, running_w, idle_w = self.heads(inputs)
-        known, truth_w = ~truth_w.isnan(), truth_w.nan_to_num()
+        known = ~truth_w.isnan()
+        truth_w = truth_w.nan_to_num()
         on = truth_w >= self.on_w
         state = functional.binary_cross_entropy_with_logits(logit, on.float(), reduction="none")
         given_state = (torch.where(on, running_w, idle_w) - truth_w).abs()
@@ -109,9 +112,3 @@ class UNet(nn.Module):
         # Without this a fridge, on half the time, would drown a kettle.
         weight = (on.sum((0, 2)) + 100) / (known.sum((0, 2)) + 1000)
         return (error * known * weight[:, None].rsqrt()).mean()
-
-
-class PlainUNet(UNet):
-    """The same without squeeze-and-excitation, to measure what that adds."""
-
-    excite = False

@@ -1,1 +1,1 @@
-"""Training, teaching and scoring disaggregators."""
+"""Making a model from users' data, and scoring models: train, teach and evaluate."""

@@ -1,9 +1,9 @@
 """Training a disaggregator by any method."""
 
-import math
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,25 @@ from typing import Any
 import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S
+from wattprint.disaggregation.inputs.submeters import HomesLike, homes_by_name
+from wattprint.disaggregation.methods.coarse import with_coarse_network_of
 from wattprint.disaggregation.methods.loading import JOB, estimator_for
-from wattprint.disaggregation.methods.table import DEFAULT_METHOD, load_part, method_named
-from wattprint.disaggregation.training.preparation import Prepared, choose_appliances, prepare
+from wattprint.disaggregation.methods.network import NetworkMethod, require_pytorch
+from wattprint.disaggregation.methods.table import DEFAULT_METHOD, METHODS, DisaggregationMethod
+from wattprint.disaggregation.training.choice import choose_appliances
+from wattprint.disaggregation.training.preparation import PreparedHomes, prepare_homes
 from wattprint.disaggregation.training.scoring import card_scores, compare_home
+from wattprint.disaggregation.training_set.base import TrainingOptions, TrainingSet
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.task import Task
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, check_positive, option, seconds_allowed
 from wattprint.files import check_own_archive
-from wattprint.models import Card, Model, ModelLike, load_model
+from wattprint.models import Model, ModelLike, explaining_damage, load_model
 
 _MOST_SCORED = pd.Timedelta(days=21)
 
 
 def train_disaggregator(
-    homes: Mapping[str, pd.DataFrame] | pd.DataFrame,
+    homes: HomesLike,
     *,
     method: str | None = None,
     appliances: Sequence[str] | None = None,
@@ -36,116 +40,131 @@ def train_disaggregator(
     seed: int = 0,
     validate: bool = True,
     checkpoint: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: bool = False,
 ) -> Model:
-    """Train on sub-metered homes and return a model, which ``save`` writes to a file.
+    """Train a disaggregator on homes with sub-meters.
 
     Parameters
     ----------
-    homes
-        Tables by home, as from :func:`wattprint.read_homes`: watts by time, with ``aggregate``
+    homes : DataFrame or mapping of str to DataFrame
+        One table, or tables by home as from :func:`read_homes`: watts by time, with ``aggregate``
         and a column for each appliance that the home meters.
-    method
-        ``"unet"`` by default, or the method of ``start_from``.
-    appliances
+    method : str, optional
+        ``"unet"`` by default, or the method of ``start_from``. The other networks are
+        ``"sernet"``, ``"seq2point"``, ``"dae"``, ``"gru"``, ``"dresnet"``, ``"unet-no-se"`` and
+        ``"sernet-no-se"``. ``"mean"``, ``"co"``, ``"fhmm"`` and ``"hart"`` need no PyTorch.
+    appliances : sequence of str, optional
         The appliances to learn; by default every sub-meter.
-    start_from
+    start_from : str, path or Model, optional
         A network to fine-tune, or ``"default"`` for the shipped one. It keeps its appliances
         and gains any new ones.
-    minutes, steps
+    minutes, steps : number, optional
         A network stops at whichever comes first, or after 4,000 steps if neither is given.
-        Without ``minutes``, the same seed gives the same model.
-    validate
+    learning_rate : float, optional
+        The peak rate, if the method's own does not suit.
+    seed : int
+        Without ``minutes``, the same seed gives the same model on the same machine.
+    validate : bool
         Hold some data out, to stop early and to put scores in the model's card.
-    checkpoint
+    checkpoint : str or path, optional
         A file in which the run saves itself, and from which the same call resumes.
+    overwrite : bool
+        Replace a file at ``checkpoint`` even if it is not a checkpoint.
+    progress : bool
+        Show a progress bar on stderr.
+
+    Returns
+    -------
+    Model
+        For :func:`disaggregate` and :func:`evaluate`. Its ``save`` writes it to a file.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> home = wattprint.simulate_home(days=2, seed=0)
+    >>> model = wattprint.train_disaggregator(home, method="co", appliances=["kettle", "fridge"])
+    >>> model.card.classes
+    ['kettle', 'fridge']
+    >>> model.save("mine.wattprint")
     """
-    if checkpoint:
-        check_own_archive(Path(checkpoint), "header.npy", "a checkpoint")
-    start = None if start_from is None else load_model(start_from, job=JOB)
-    method = _check_request(
-        method, start, {"--minutes": minutes, "--steps": steps, "--learning-rate": learning_rate}
-    )
-    appliances = [appliances] if isinstance(appliances, str) else appliances
-    prepared = prepare(
-        {"home": homes} if isinstance(homes, pd.DataFrame) else homes,
-        appliances,
-        start,
-        validate=validate,
-    )
-    task = Task(
-        method,
-        choose_appliances(prepared.homes, appliances, start),
-        prepared.homes,
-        [TrainingHome.of(name, table) for name, table in prepared.validation.items()],
-        start=start,
-        metered=prepared.metered,
+    check_positive(steps=steps, learning_rate=learning_rate)
+    options = TrainingOptions(
         steps=steps,
-        seconds=60 * minutes if minutes else math.inf,
+        seconds=seconds_allowed(minutes),
         learning_rate=learning_rate,
         seed=seed,
         checkpoint=Path(checkpoint) if checkpoint else None,
         progress=progress,
     )
-    model = run_task(task, [*(start.card.training_data if start else []), *prepared.records])
-    return replace(model, card=replace(model.card, scores=_validation_scores(model, prepared)))
+    if options.checkpoint:
+        check_own_archive(options.checkpoint, "header.npy", "a checkpoint", overwrite=overwrite)
+    start = None if start_from is None else load_model(start_from, job=JOB)
+    chosen = _choose_method(method, start)
+    wanted = [appliances] if isinstance(appliances, str) else appliances
 
-
-def run_task(task: Task, training_data: list[dict[str, Any]]) -> Model:
-    """Run a method's trainer and put its result in a model."""
-    method = method_named(task.method)
-    network = [load_part(method.network)] if method.network else []
-    trained = load_part(method.trainer)(task, *network)
-    thresholds = {
-        one.name: {k: v for k, v in asdict(one).items() if k != "name"} for one in task.appliances
-    }
-    card = Card(
-        JOB,
-        task.method,
-        task.names,
-        inputs={"period_s": SLOT_S, **trained.inputs},
-        settings={"appliances": thresholds, "seed": task.seed, **trained.settings},
-        training_data=training_data,
+    prepared = prepare_homes(homes_by_name(homes), wanted, start, validate=validate)
+    training_set = TrainingSet(
+        appliances=choose_appliances(prepared.training, wanted, start),
+        homes=prepared.training,
+        validation=[TrainingHome.of(name, table) for name, table in prepared.validation.items()],
+        start_from=start,
+        metered=prepared.metered,
+        options=options,
     )
-    if task.start and "coarse" in task.start.card.settings:  # that network is kept as it is
-        card.settings["coarse"] = task.start.card.settings["coarse"]
-        return Model(
-            card,
-            {**trained.arrays, "coarse_graph": task.start.arrays["coarse_graph"]},
-            trained.graph,
-        )
-    return Model(card, trained.arrays, trained.graph)
+    inherited = start.card.training_data if start else []
+    with explaining_damage() if start else nullcontext():
+        model = fit_model(chosen, training_set, training_data=[*inherited, *prepared.records])
+    return model.with_card(scores=_validation_scores(model, prepared))
 
 
-def _check_request(
-    method: str | None, start: Model | None, limits: Mapping[str, float | None]
-) -> str:
+def fit_model(
+    method: DisaggregationMethod,
+    training_set: TrainingSet,
+    *,
+    training_data: Sequence[dict[str, Any]] = (),
+) -> Model:
+    """Fit a method, and add to its card what every disaggregator's holds."""
+    fitted = method.fit(training_set)
+    thresholds = {}
+    for appliance in training_set.appliances:
+        thresholds[appliance.name] = asdict(appliance)
+        del thresholds[appliance.name]["name"]
+    fitted = replace(
+        fitted,
+        inputs={"period_s": SLOT_S, **fitted.inputs},
+        settings={"appliances": thresholds, "seed": training_set.options.seed, **fitted.settings},
+    )
+    if training_set.start_from:
+        fitted = with_coarse_network_of(training_set.start_from, fitted)
+    return Model.of(JOB, method.name, training_set.names, fitted, training_data=training_data)
+
+
+def _choose_method(name: str | None, start: Model | None) -> DisaggregationMethod:
     """The method to use, once all that can fail before the data is read has been tried."""
-    for option, value in limits.items():
-        if value is not None and not 0 < value < math.inf:
-            raise WattprintError(f"{option} cannot be {value}; give a number above zero.")
-    method = method or (start.card.method if start else DEFAULT_METHOD)
-    parts = method_named(method)
-    load_part(parts.trainer)
-    if start is not None:
-        estimator_for(start)
-        if method != start.card.method or not parts.network:
+    usual_name = start.card.method if start else DEFAULT_METHOD
+    method = METHODS[name or usual_name]
+    if isinstance(method, NetworkMethod):
+        require_pytorch()
+    if start:
+        with explaining_damage():
+            estimator_for(start)
+        if method.name != start.card.method or not isinstance(method, NetworkMethod):
             raise WattprintError(
-                f"A {start.card.method} model cannot be fine-tuned as {method}; give --from a "
-                "network, and leave --method out."
+                f"A {start.card.method} model cannot be fine-tuned as {method.name}; give "
+                f"{option('start_from')} a network, and leave {option('method')} out."
             )
     return method
 
 
-def _validation_scores(model: Model, prepared: Prepared) -> dict[str, Any]:
+def _validation_scores(model: Model, prepared: PreparedHomes) -> dict[str, Any]:
     comparisons = []
     for name, table in prepared.validation.items():
+        latest = table[table.index[-1] - _MOST_SCORED :]
         try:
-            latest = table[table.index[-1] - _MOST_SCORED :]
             comparisons.append(compare_home({"model": model}, name, latest))
         except WattprintError as error:
             warnings.warn(f"The model could not be scored on held-out data: {error}", stacklevel=2)
     data = "homes" if prepared.whole_homes_held_out else "later days of the training homes"
-    return card_scores(
-        comparisons, f"Measured on {data} that were used only to decide when training stops."
-    )
+    protocol = f"Measured on {data} that were used only to decide when training stops."
+    return card_scores(comparisons, protocol)

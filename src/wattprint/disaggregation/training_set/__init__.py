@@ -1,1 +1,1 @@
-"""From sub-metered homes to training batches."""
+"""What a method learns from: sub-metered homes, their runs, and windows drawn from them."""

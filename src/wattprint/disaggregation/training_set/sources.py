@@ -1,4 +1,4 @@
-"""Filling a library from sub-metered homes and from the simulator."""
+"""Filling an activation pool from sub-metered homes and from the simulator."""
 
 from collections.abc import Collection, Sequence
 
@@ -7,9 +7,10 @@ import numpy as np
 from wattprint.disaggregation.features.fine import rolling_floor
 from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.pool import TICKS_PER_DAY, Library, cut_runs
+from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, ActivationPool, cut_runs
 from wattprint.simulation.home import MODELS
 
+SIMULATED_KINDS = tuple(MODELS)
 # Not a possible column name, so that it cannot be taken for a user's appliance.
 UNMETERED = "aggregate"
 # The named appliances run about twice as often as in life, so that a batch holds enough of each.
@@ -42,27 +43,33 @@ _SIMULATED_UNITS = {"named": 600, "other": 150}
 _RUNS_A_UNMETERED_UNIT = 400
 
 
-def library_of_homes(
+def pool_of_homes(
     homes: Sequence[TrainingHome],
     appliances: Sequence[Appliance],
+    *,
     seed: int,
     simulated: Collection[str],
-) -> Library:
-    library = Library(runs_a_day={UNMETERED: RUNS_A_DAY[UNMETERED]})
+) -> ActivationPool:
+    """The homes' own runs and unmetered loads, with simulated units of the kinds named."""
+    pool = ActivationPool(runs_a_day={UNMETERED: RUNS_A_DAY[UNMETERED]})
     for appliance in appliances:
-        runs, days = 0, 0.0
+        runs = 0
+        days = 0.0
         for home in homes:
-            if (power_w := home.appliance_w.get(appliance.name)) is not None:
-                runs += library.add_recording(appliance, power_w, detailed=home.detailed)
-                days += np.count_nonzero(~np.isnan(power_w)) / TICKS_PER_DAY
-        library.runs_a_day[appliance.name] = float(np.clip(2 * runs / max(days, 0.1), 1, 30))
+            if appliance.name in home.appliance_w:
+                power_w = home.appliance_w[appliance.name]
+                runs += pool.add_recording(appliance, power_w, detailed=home.detailed)
+                days += np.count_nonzero(~np.isnan(power_w)) / SAMPLES_PER_DAY
+        pool.runs_a_day[appliance.name] = float(np.clip(2 * runs / max(days, 0.1), 1, 30))
     for home in homes:
-        add_unmetered(library, home, appliances)
-    add_simulated(library, np.random.default_rng(seed), simulated)
-    return library
+        add_unmetered(pool, home, appliances)
+    add_simulated(pool, np.random.default_rng(seed), simulated)
+    return pool
 
 
-def add_unmetered(library: Library, home: TrainingHome, appliances: Sequence[Appliance]) -> None:
+def add_unmetered(
+    pool: ActivationPool, home: TrainingHome, appliances: Sequence[Appliance]
+) -> None:
     """Add the large loads that remain when a home's known appliances are taken out."""
     above_w = home.rest_w - rolling_floor(home.rest_w, 600)
     for appliance in appliances:
@@ -73,23 +80,24 @@ def add_unmetered(library: Library, home: TrainingHome, appliances: Sequence[App
     runs = cut_runs(Appliance(UNMETERED, 500, 42, 300), above_w)[: 5 * _RUNS_A_UNMETERED_UNIT]
     runs = [np.maximum(run - min(run[0], run[-1]), 0) for run in runs]
     for first in range(0, len(runs), _RUNS_A_UNMETERED_UNIT):
-        library.add(UNMETERED, runs[first : first + _RUNS_A_UNMETERED_UNIT], detailed=home.detailed)
+        pool.add(UNMETERED, runs[first : first + _RUNS_A_UNMETERED_UNIT], detailed=home.detailed)
 
 
 def add_simulated(
-    library: Library, rng: np.random.Generator, kinds: Collection[str] = tuple(MODELS)
+    pool: ActivationPool, rng: np.random.Generator, kinds: Collection[str] = SIMULATED_KINDS
 ) -> None:
     """Add simulated units of these kinds, which widen a few recorded brands to a market."""
-    library.runs_a_day |= {
+    pool.runs_a_day |= {
         kind: RUNS_A_DAY[kind] for kind in (UNMETERED, *kinds) if kind in RUNS_A_DAY
     }
     for kind in kinds:
         group = "named" if kind in STANDARD else "other"
-        share, count = _SIMULATED_SHARE[group], _SIMULATED_UNITS[group]
-        recorded = sum(unit.weight for unit in library.units[kind]) or 1
+        share = _SIMULATED_SHARE[group]
+        count = _SIMULATED_UNITS[group]
+        recorded = sum(unit.weight for unit in pool.units[kind]) or 1
         continuous = kind in STANDARD and STANDARD[kind].continuous
+        weight = recorded * share / (1 - share) / count
         for _ in range(count):
             device = MODELS[kind](rng)
             runs = [device() for _ in range(1 if continuous else 4)]
-            weight = recorded * share / (1 - share) / count
-            library.add(kind, runs, detailed=True, weight=weight, continuous=continuous)
+            pool.add(kind, runs, detailed=True, weight=weight, continuous=continuous)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -14,14 +15,22 @@ from torch import Tensor, nn
 from wattprint.files import replacing
 
 
+class Check(NamedTuple):
+    """The validation loss at one point of a run."""
+
+    step: int
+    seconds: float
+    loss: float
+
+
 @dataclass
 class Position:
-    """How far a run has got. ``history`` holds (step, seconds, validation loss) rows."""
+    """How far a run has got. ``done`` is its share of the plan, from 0 to 1."""
 
     step: int = 0
     seconds: float = 0.0
     done: float = 0.0
-    history: list[list[float]] = field(default_factory=list)
+    history: list[Check] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -74,7 +83,10 @@ class Checkpoint:
         for number, optimiser in enumerate(optimisers):
             prefix = f"optimiser {number} "
             state = {
-                int(g.removeprefix(prefix)): s for g, s in groups.items() if g.startswith(prefix)
+                int(group.removeprefix(prefix)): tensors
+                for group, tensors in groups.items()
+                if group.startswith(prefix)
             }
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+        position["history"] = [Check(*row) for row in position["history"]]
         return Position(**position)

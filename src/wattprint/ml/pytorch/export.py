@@ -10,12 +10,15 @@ import torch
 from torch import Tensor, nn
 
 from wattprint.errors import WattprintError
+from wattprint.models.guards import check_self_contained
 
 
 def export_graph(network: nn.Module, example: Tensor, free_axes: Mapping[int, int]) -> bytes:
     """Export a network of one input. ``free_axes`` maps each axis that varies to its multiple."""
-    sizes = {axis: torch.export.Dim(f"size_{axis}") for axis in free_axes}
-    shapes = {axis: sizes[axis] * by if by > 1 else sizes[axis] for axis, by in free_axes.items()}
+    shapes = {}
+    for axis, multiple in free_axes.items():
+        size = torch.export.Dim(f"size_{axis}")
+        shapes[axis] = size * multiple if multiple > 1 else size
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -40,15 +43,19 @@ def export_graph(network: nn.Module, example: Tensor, free_axes: Mapping[int, in
 
 def restore_weights(network: nn.Module, graph: bytes) -> None:
     """Copy an exported graph's weights into a network, whose layers may since have grown."""
+    check_self_contained(graph)
     weights = network.state_dict()
     for stored in onnx.load_from_string(graph).graph.initializer:
-        if stored.external_data:
+        if stored.name not in weights:
+            continue
+        tensor = torch.from_numpy(onnx.numpy_helper.to_array(stored).copy())
+        corner = weights[stored.name][tuple(map(slice, tensor.shape))]
+        if corner.shape != tensor.shape:
             raise WattprintError(
-                "The model keeps weights outside its file; train it with Wattprint."
+                "The model's weights do not fit the network that its card names; copy or train "
+                "it again."
             )
-        if stored.name in weights:
-            tensor = torch.from_numpy(onnx.numpy_helper.to_array(stored).copy())
-            weights[stored.name][tuple(map(slice, tensor.shape))] = tensor
+        corner.copy_(tensor)
 
 
 def round_weights(network: nn.Module) -> None:

@@ -12,7 +12,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from wattprint.errors import WattprintError, option
-from wattprint.ml.pytorch.checkpoint import Checkpoint, Position
+from wattprint.ml.pytorch.checkpoint import Check, Checkpoint, Position
 from wattprint.ml.pytorch.devices import training_device, uses_bfloat16
 from wattprint.ml.pytorch.optimisers import Optimiser, build_optimisers
 
@@ -72,18 +72,20 @@ def fit(
         network.eval()
         with torch.no_grad():
             held_out = float(np.mean([batch_loss(batch).item() for batch in validation]))
-        if held_out < _TOLERANCE * min((row[2] for row in position.history), default=math.inf):
+        lowest = min((earlier.loss for earlier in position.history), default=math.inf)
+        if held_out < _TOLERANCE * lowest:
             best.update({name: tensor.clone() for name, tensor in network.state_dict().items()})
-        position.history.append([position.step, position.seconds, held_out])
+        position.history.append(Check(position.step, position.seconds, held_out))
 
     started = time.monotonic() - position.seconds
-    saved, epoch = time.monotonic(), -1
+    saved = time.monotonic()
+    epoch = -1
+    title = f"Resuming at step {position.step}" if position.step else "Training"
     with Progress(console=Console(stderr=True), disable=not progress) as bar:
-        task = bar.add_task(
-            f"Resuming at step {position.step}" if position.step else "Training", total=1
-        )
+        task = bar.add_task(title, total=1)
         while position.done < 1 and not _stalled(position, plan.patience):
-            if epoch < (epoch := int(position.done * _EPOCHS)):
+            if int(position.done * _EPOCHS) > epoch:
+                epoch = int(position.done * _EPOCHS)
                 before_epoch()
             if validation and _check_is_due(position, len(validation)):
                 check()
@@ -133,10 +135,10 @@ def _check_is_due(position: Position, batches: int) -> bool:
     """Checks are spread evenly, but never so close that they take a tenth of the time."""
     if not position.history:
         return True
-    apart = position.step - position.history[-1][0] >= 4 * batches
+    apart = position.step - position.history[-1].step >= 4 * batches
     return apart and position.done * _EPOCHS >= len(position.history)
 
 
 def _stalled(position: Position, patience: int) -> bool:
-    losses = [row[2] for row in position.history]
+    losses = [check.loss for check in position.history]
     return len(losses) > patience and min(losses[-patience:]) > _TOLERANCE * min(losses)

@@ -18,10 +18,13 @@ def build_optimisers(
     """
     if kind == "rmsprop":
         return [torch.optim.RMSprop(network.parameters(), learning_rate, eps=1e-6, foreach=True)]
-    kernels = [
-        p for p in network.parameters() if kind == "muon" and p.ndim == 4 and min(p.shape[:2]) >= 32
-    ]
-    others = [p for p in network.parameters() if not any(p is kernel for kernel in kernels)]
+    kernels = []
+    others = []
+    for weight in network.parameters():
+        if kind == "muon" and weight.ndim == 4 and min(weight.shape[:2]) >= 32:
+            kernels.append(weight)
+        else:
+            others.append(weight)
     optimisers: list[torch.optim.Optimizer] = [
         torch.optim.AdamW(others, learning_rate, betas=(0.9, 0.99), weight_decay=0.01, fused=True)
     ]
