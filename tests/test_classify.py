@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,14 +8,18 @@ import pytest
 from imblearn.pipeline import make_pipeline
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupShuffleSplit, KFold, cross_val_score
+from sklearn.preprocessing import FunctionTransformer
 
 import wattprint
 from wattprint import WattprintError, classify, recurrence_plots, train_classifier
+from wattprint.classification.estimator import CurveClassifier
 from wattprint.classification.features.patterns import _KERNELS, pattern_features
 from wattprint.classification.methods.table import METHODS
 from wattprint.classification.methods.training_set import TrainingSet
 from wattprint.models.runtime import Graph
 from wattprint.models.trees import forest_graph
+from wattprint.reports import curve_results as results
 
 HOURS = np.arange(24)
 PEAKS = {"007": [8, 19], "Küche, <b>Ofen": [13], "NA": [2, 9, 16]}
@@ -321,3 +326,73 @@ def test_labels_that_differ_only_in_case_are_pointed_out(model):
     with pytest.warns(match="'NA' and 'na' are learnt as two"):
         train_classifier(curves, method="svm")
     assert "no label 'na'" in wattprint.evaluate_classifier(curves, model).warnings[0]
+
+
+def test_the_estimator_fits_a_pipeline_and_keeps_the_labels_type():
+    curves = customers(each=(4, 4, 4), days=3)
+    values = curves[POINTS].to_numpy()
+    # As text, 10 would sort before 9.
+    labels = curves["label"].map(dict(zip(PEAKS, (10, 9, 100), strict=True))).to_numpy()
+    pipeline = make_pipeline(FunctionTransformer(np.sqrt), CurveClassifier(method="svm"))
+    assert cross_val_score(pipeline, values, labels, cv=2).mean() > 0.8
+    fitted = pipeline.fit(values, labels, curveclassifier__groups=curves["id"])[-1]
+    assert fitted.classes_.tolist() == [9, 10, 100]
+    assert "whole values" in fitted.model_.card.scores["protocol"]
+    probabilities = pipeline.predict_proba(values)
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-6)
+    answers = classify(np.sqrt(curves[POINTS]), fitted.model_)
+    np.testing.assert_allclose(probabilities.max(axis=1), answers["confidence"], atol=1e-6)
+    assert pipeline.predict(values).astype(str).tolist() == answers["label"].tolist()
+    with pytest.warns(match="1 curves are flat"):
+        np.testing.assert_allclose(fitted.predict_proba(np.ones((1, 24))), 1 / 3)
+
+
+@pytest.mark.parametrize("method", ["ensemble", "svm"])
+def test_the_splitter_is_the_users(method):
+    curves = customers(days=7)
+    splitter = GroupShuffleSplit(2, test_size=5, random_state=0)
+    trained = train_classifier(curves, group="id", method=method, splitter=splitter)
+    assert trained.card.scores["protocol"] == (
+        "Scored on 10 values of 'id' that it had not seen, split by GroupShuffleSplit."
+    )
+    assert trained.validation.scores["accuracy"] > 0.7
+
+
+@pytest.mark.filterwarnings("ignore:The groups parameter")
+def test_a_splitter_that_parts_a_customers_days_is_refused():
+    with pytest.raises(WattprintError, match="on both sides"):
+        train_classifier(customers(), group="id", splitter=KFold(shuffle=True, random_state=0))
+
+
+def test_python_writes_every_file_from_a_plain_table(model, tmp_path):
+    curves = customers(1, days=2)
+    curves.index = np.zeros(len(curves), int)
+    answers = classify(curves, model)
+    results.write_labels(answers, curves, tmp_path / "labels.csv")
+    written = pd.read_csv(tmp_path / "labels.csv", dtype=str, keep_default_na=False)
+    assert written["id"].tolist() == curves["id"].tolist()
+    assert written["label"].tolist() == answers["label"].tolist()
+    with pytest.raises(WattprintError, match="different rows"):
+        results.write_labels(answers[1:], curves, tmp_path / "labels.csv")
+
+    by_customer = classify(curves, model, group="id").iloc[::-1]
+    shapes = wattprint.cluster_curves(curves, clusters=3)
+    scores = wattprint.evaluate_classifier(curves, model)
+    summaries = [
+        results.write_labels_report(by_customer, curves, tmp_path / "a", group="id"),
+        results.write_clusters(shapes, curves, tmp_path / "b"),
+        results.write_classifier_evaluation(scores, curves, tmp_path / "c"),
+    ]
+    assert [sum(summary["labels"].values()) for summary in summaries] == [48, 48, 48]
+    assert results.write_classifier_report(model, customers(), tmp_path / "d")["curves"] == 336
+
+
+def test_a_model_that_lacks_a_part_gets_a_sentence(model):
+    arrays = {name: array for name, array in model.arrays.items() if name != "curve.kernel.mean"}
+    with pytest.raises(WattprintError, match="copy or train it again"):
+        classify(customers(1, days=1), replace(model, arrays=arrays))
+
+
+def test_scores_show_a_label_as_text_in_a_notebook(model):
+    assert "&lt;b&gt;Ofen" in model.validation._repr_html_()
+    assert len(repr(model.validation)) < 100

@@ -1,14 +1,21 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_circles
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import f_classif
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.model_selection import KFold
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import check_estimator
 
 from wattprint import FisherPCA, GeneticKernelELM, KernelELM
+from wattprint.metrics.splits import BlockedKFold, FirstFold, WidestFold
+from wattprint.ml.calibration import probabilities_of
 from wattprint.ml.estimators.genetic import evolve, hold_out
+from wattprint.ml.training import train_model
+from wattprint.models import Fitted
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
@@ -75,3 +82,59 @@ def test_fitness_is_measured_on_whole_groups():
     held = hold_out(np.zeros(80, int), groups, np.random.RandomState(0))
     assert len(set(groups[held])) == 2
     assert not set(groups[held]) & set(groups[~held])
+
+
+def held_out_rows(splitter, classes, groups=None):
+    return [test.tolist() for _, test in splitter.split(classes, classes, groups)]
+
+
+def test_the_splitters_worked_by_hand():
+    classes = np.array([0, 0, 1, 1, 2, 0, 0, 1])
+    groups = np.array(list("aaaaabcc"))
+    assert held_out_rows(BlockedKFold(2), classes) == [[0, 1, 2, 3, 4], [5, 6, 7]]
+    assert held_out_rows(BlockedKFold(5), classes, groups) == [[0, 1, 2, 3, 4], [6, 7], [5]]
+    assert held_out_rows(BlockedKFold(2, most_rows=5), classes, groups) == [[0, 2, 4], [6]]
+    # Class 2 is only in the first fold, so it stays to be learnt.
+    assert held_out_rows(FirstFold(), classes, groups) == [[0, 1, 2, 3]]
+    assert held_out_rows(WidestFold(), classes, groups) == [[6, 7]]
+    assert not WidestFold().keeps_groups(classes, classes)
+
+
+@dataclass(frozen=True)
+class Points:
+    inputs: np.ndarray
+    classes: np.ndarray
+    job = "classify"
+    class_names = ("a", "b")
+    groups = None
+    seed = 0
+
+    def only(self, rows):
+        return Points(self.inputs[rows], self.classes[rows])
+
+
+class NearestNeighbour:
+    """An outsider's method, which is perfect on whatever it has seen."""
+
+    name = "nearest"
+
+    def fit(self, points):
+        return Fitted(arrays={"inputs": points.inputs, "classes": points.classes})
+
+    def load(self, model):
+        inputs, classes = model.arrays["inputs"], model.arrays["classes"]
+        return lambda rows: np.eye(2)[classes[np.abs(rows[:, None] - inputs).argmin(axis=1)]]
+
+
+def test_any_method_is_calibrated_on_rows_that_it_has_not_seen():
+    rng = np.random.default_rng(0)
+    classes = rng.integers(2, size=1000)
+    points = Points(classes + rng.normal(0, 0.5, 1000), classes)
+    model, held_out = train_model(
+        NearestNeighbour(), points, KFold(4), split_by="KFold", training_data=[], inputs={}
+    )
+    accuracy = model.card.scores["accuracy"]
+    assert 0.7 < accuracy < 0.85
+    confidence = probabilities_of(held_out.scores, model.card.settings["sharpness"]).max(axis=1)
+    np.testing.assert_allclose(confidence, accuracy, atol=0.01)
+    assert len(model.arrays["inputs"]) == 1000
