@@ -4,14 +4,16 @@ Entries that are read outside a method, as by the reports, have their types here
 method keeps in the card is its own affair, under :func:`explaining_damage`.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
 from wattprint.errors import WattprintError
 
 Name = Annotated[str, Field(min_length=1)]
 NotNegative = Annotated[float, Field(ge=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Entries(BaseModel):
@@ -42,13 +44,17 @@ class _TrainingRecord(_Entries):
     row_marks: list[str] = []
 
 
-class _Scores(_Entries):
-    """An empty one means that the model was not scored."""
+class _ApplianceScores(_Entries):
+    __pydantic_extra__: dict[str, float | None]
 
-    protocol: str = ""
-    accuracy: float = 0
-    macro_f1: float = 0
-    appliances: dict[str, dict[str, float | None]] = {}
+    f1: Share | None = None
+
+
+class _Scores(_Entries):
+    protocol: str
+    accuracy: Share = 0
+    macro_f1: Share = 0
+    appliances: dict[str, _ApplianceScores] = {}
     periods: dict[Annotated[str, Field(pattern=r"^[1-9][0-9]*$")], "_Scores"] = {}
 
 
@@ -63,7 +69,19 @@ class _StoredCard(_Entries):
     inputs: dict[str, Any]
     settings: _Settings = _Settings()
     training_data: list[_TrainingRecord] = []
-    scores: _Scores = _Scores()
+    scores: _Scores = _Scores(protocol="")
+
+    @field_validator("scores", mode="wrap")
+    @classmethod
+    def _scored_or_empty(
+        cls, scores: Any, check: Callable[[Any], Any], info: ValidationInfo
+    ) -> Any:
+        if scores == {}:
+            return None
+        checked = check(scores)
+        if info.data.get("job") == "identify" and "accuracy" not in scores:
+            raise ValueError("the accuracy is missing")
+        return checked
 
     @field_validator("classes")
     @classmethod
