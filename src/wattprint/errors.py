@@ -10,7 +10,17 @@ _flags: list[Mapping[str, str] | None] = [None]
 
 
 class WattprintError(ValueError):
-    """A problem that the user can fix. Its message is one sentence: cause, place and remedy."""
+    """A problem that the user can fix. Its message is one sentence: cause, place and remedy.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> try:
+    ...     wattprint.read_home("absent.toml")
+    ... except wattprint.WattprintError as error:
+    ...     print(error)
+    Cannot read absent.toml (...); check `home`.
+    """
 
 
 def option(name: str, value: object = None) -> str:

@@ -6,6 +6,8 @@ FLAGS = {
     "folder": "--out",
     "generation_topics": "--generation-topic",
     "methods": "--leave-one-out",
+    "min_hold_s": "--min-hold",
+    "min_step_w": "--min-step",
     "models": "--model",
     "names": "--name",
     "rate_hz": "--rate",

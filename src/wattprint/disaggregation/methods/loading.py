@@ -4,9 +4,8 @@ from wattprint.disaggregation.inputs.checks import SHORTEST_RECORDING_S
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import Estimator
 from wattprint.disaggregation.methods.coarse import CoarseEstimator
-from wattprint.disaggregation.methods.table import load_part, method_named
+from wattprint.disaggregation.methods.table import METHODS
 from wattprint.disaggregation.methods.taught import TaughtEstimator
-from wattprint.errors import WattprintError
 from wattprint.models import Model
 
 JOB = "disaggregate"
@@ -37,10 +36,4 @@ def estimator_for(model: Model) -> Estimator:
 
 def own_estimator(model: Model) -> Estimator:
     """Without what it has been taught since."""
-    build = load_part(method_named(str(model.card.method)).estimator)
-    try:
-        return build(model)
-    except (LookupError, TypeError) as error:
-        raise WattprintError(
-            f"The model lacks a part that {model.card.method} needs; copy or train it again."
-        ) from error
+    return METHODS[model.card.method].load(model)

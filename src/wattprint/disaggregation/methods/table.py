@@ -1,8 +1,6 @@
 """The table of disaggregation methods. Adding one takes a module and a line here."""
 
 from functools import partial
-from types import SimpleNamespace
-from typing import Any
 
 from wattprint.disaggregation.methods import windowed
 from wattprint.disaggregation.methods.base import Estimator
@@ -34,12 +32,3 @@ METHODS: MethodTable[DisaggregationMethod] = MethodTable(
     HartMethod(),
     FactorialMethod(),
 )
-
-
-# Only until methods/loading.py looks the table up itself.
-def method_named(name: str) -> Any:
-    return SimpleNamespace(estimator=METHODS[name].load)
-
-
-def load_part(part: Any) -> Any:
-    return part
