@@ -21,18 +21,17 @@ from torch.utils.flop_counter import FlopCounterMode
 import wattprint
 from benchmarks import waveform_sets
 from benchmarks.common import best_seconds, main, print_table
-from benchmarks.fusion_rivals import RIVALS, train_rival
+from benchmarks.fusion_baselines import BASELINES, train_baseline
 from recipes.shared_data import BUILD
 from tests.references import draw_one_image, harm_of_removing
-from wattprint.identification.encoding import Encoding
-from wattprint.identification.examples import waveforms_of
-from wattprint.identification.network_options import PARTS, NetworkOptions
-from wattprint.identification.network_training import Lesson
-from wattprint.identification.networks.building import rebuild
+from wattprint.identification.methods.fusion import PARTS
+from wattprint.identification.methods.table import METHODS
+from wattprint.identification.networks.batches import LabelledWaveforms
 from wattprint.identification.networks.image_networks import Backbone
+from wattprint.identification.signal.encoding import Encoding
 from wattprint.identification.signal.images import Scales
 from wattprint.identification.signal.noise import paper_noise
-from wattprint.identification.signal.waveforms import COLUMN
+from wattprint.identification.signal.waveforms import COLUMN, waveforms_of
 from wattprint.ml.estimators.balancing import smote
 
 Namer = Callable[[pd.DataFrame], np.ndarray]
@@ -48,18 +47,17 @@ def product(method: str, **options: Any) -> Trainer:
     return train
 
 
-def rival(name: str) -> Trainer:
+def baseline(name: str) -> Trainer:
     def train(rows: pd.DataFrame, group: str | None) -> Namer:
         names, classes = np.unique(rows["label"], return_inverse=True)
-        lesson = Lesson("fusion", NetworkOptions(), list(names), waveforms_of(rows), classes)
-        answer = train_rival(name, lesson, _FUSION_STEPS)
+        answer = train_baseline(name, LabelledWaveforms(waveforms_of(rows), classes), _FUSION_STEPS)
         return lambda unseen: names[answer(waveforms_of(unseen))]
 
     return train
 
 
 def classical(estimator: Any) -> Trainer:
-    """Huan and others' rivals see the colour image's pixels, after SMOTE."""
+    """Huan and others' baselines see the colour image's pixels, after SMOTE."""
 
     def train(rows: pd.DataFrame, group: str | None) -> Namer:
         encoding = Encoding.fit(waveforms_of(rows), "colour", 32)
@@ -81,10 +79,12 @@ def _noisy(rows: pd.DataFrame, copies: int) -> pd.DataFrame:
 
 
 def _by_session(trainers: dict[str, Trainer]) -> None:
-    events, mixtures = waveform_sets.tabanelli(), waveform_sets.tabanelli_mixtures()
+    events = waveform_sets.tabanelli()
+    mixtures = waveform_sets.tabanelli_mixtures()
 
     def row(name: str) -> list[str]:
-        right, seconds = np.zeros(3), []
+        right = np.zeros(3)
+        seconds = []
         for session, own in events.groupby("session"):
             started = time.perf_counter()
             answer = trainers[name](events[events["session"] != session], "session")
@@ -105,12 +105,12 @@ def _fusions() -> dict[str, Trainer]:
     return {
         "fusion": fusion(),
         **{f"without {part}": fusion(without=[part]) for part in PARTS},
-        **{name: rival(name) for name in RIVALS},
+        **{name: baseline(name) for name in BASELINES},
     }
 
 
 def sessions() -> None:
-    """Fusion, its ablations and its rivals, with each recording session left out in turn."""
+    """Fusion, its ablations and its baselines, with each recording session left out in turn."""
     _by_session(_fusions())
 
 
@@ -123,7 +123,7 @@ def _untrained_resnet() -> Path:
 
 
 def images(*chosen: str) -> None:
-    """The image networks and their rivals, likewise. Any further words name the rows to run."""
+    """The image networks and their baselines, likewise. Any further words name the rows to run."""
     resnet = partial(product, "vi-alexnet", backbone="resnet18.a1_in1k", resolution=64, steps=150)
     trainers = {
         "vi-alexnet": product("vi-alexnet"),
@@ -154,7 +154,8 @@ def images(*chosen: str) -> None:
 
 def brands() -> None:
     """Simulated: every brand of every type is held out once, in three folds."""
-    events, trainers = waveform_sets.simulated(), _fusions() | {"kelm": product("kelm")}
+    events = waveform_sets.simulated()
+    trainers = _fusions() | {"kelm": product("kelm")}
 
     def row(name: str) -> list[str]:
         right = np.zeros(2)
@@ -175,7 +176,7 @@ def few_shot() -> None:
     trainers = {
         "fusion, towers frozen": product("fusion", start_from=start),
         "fusion, afresh": product("fusion", steps=_FUSION_STEPS),
-        "recurrence graph CNN, afresh": rival("recurrence graph CNN"),
+        "recurrence graph CNN, afresh": baseline("recurrence graph CNN"),
         "kelm, afresh": product("kelm"),
     }
     cases = (("hfhad_c", 5), ("hfhad_c", 10), ("plaid_cycles", 5))
@@ -198,7 +199,8 @@ def few_shot() -> None:
 
 def explanations() -> None:
     """Fusion's size, and how far its confidence falls without the inputs that it ranks highest."""
-    real, simulated = waveform_sets.tabanelli(), waveform_sets.simulated()
+    real = waveform_sets.tabanelli()
+    simulated = waveform_sets.simulated()
     rows = []
     for name, events, unseen in (
         ("Tabanelli", real, real["session"] == real["session"].max()),
@@ -209,10 +211,8 @@ def explanations() -> None:
         rows.append([name, *(f"{top:.3f} / {random:.3f}" for top, random in harm.values())])
     print_table(["Highest / random", *harm], rows)
 
-    network = rebuild(model, len(model.card.classes))
-    inputs = torch.from_numpy(
-        Encoding.stored(model.card.settings, model.arrays)(waveforms_of(events[:2]))
-    )
+    network = METHODS[model.card.method].restore(model)
+    inputs = torch.from_numpy(Encoding.of(model)(waveforms_of(events[:2])))
 
     def operations(count: int) -> int:
         with FlopCounterMode(display=False) as counter:
@@ -225,7 +225,8 @@ def explanations() -> None:
 
 def rasterising() -> None:
     seen = waveforms_of(waveform_sets.steady_records("hfhad_c"))
-    scales, few = Scales.of(seen.voltage, seen.current), seen[::10]
+    scales = Scales.of(seen.voltage, seen.current)
+    few = seen[::10]
 
     def row(style: str, size: int) -> list[str]:
         options = {"size": size, "style": style, "scales": scales}

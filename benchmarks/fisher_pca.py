@@ -14,8 +14,9 @@ from sklearn.svm import SVC
 from benchmarks.common import best_seconds, main, print_table, run_process
 from recipes.shared_data import DATA
 from wattprint import FisherPCA, GeneticKernelELM, KernelELM
-from wattprint.identification.examples import Examples, clean
-from wattprint.identification.signal import features
+from wattprint.identification.signal.cleaning import clean
+from wattprint.identification.signal.features import paper_inputs
+from wattprint.identification.training.examples import Examples
 from wattprint.ml.estimators.genetic import evolve, hold_out
 from wattprint.ml.estimators.kernels import expand
 
@@ -24,7 +25,8 @@ SETS = {
     "dinar_appliances": ("states", "session"),
     "plaid_features": ("waveforms", "house"),
 }
-TRAINING_ROWS, FOLDS = 3000, 4
+TRAINING_ROWS = 3000
+FOLDS = 4
 REDUCERS = {
     "all features": {"keep": 1, "variance": None, "fold": False},
     "PCA": {"keep": 1, "fold": False},
@@ -47,10 +49,8 @@ class Rprop:
             torch.nn.Tanh(),
             torch.nn.Linear(30, classes.max() + 1),
         )
-        network, scaled = (
-            torch.nn.Sequential(*layers),
-            torch.tensor(self.scaler.transform(inputs)).float(),
-        )
+        network = torch.nn.Sequential(*layers)
+        scaled = torch.tensor(self.scaler.transform(inputs)).float()
         optimiser = torch.optim.Rprop(network.parameters())
         for _ in range(300):
             optimiser.zero_grad()
@@ -70,12 +70,15 @@ class Grnn:
     """A general regression network: a kernel-weighted vote, its spread picked on held-out rows."""
 
     def fit(self, inputs: np.ndarray, classes: np.ndarray, groups: Any) -> Self:
-        self.inputs, self.votes = inputs, np.eye(classes.max() + 1)[classes]
+        self.inputs = inputs
+        self.targets = np.eye(classes.max() + 1)[classes]
         held = hold_out(classes, groups, np.random.RandomState(0))
 
         def accuracy(width: float) -> float:
             return (
-                expand(inputs[held], inputs[~held], self.votes[~held], "rbf", width).argmax(axis=1)
+                expand(inputs[held], inputs[~held], self.targets[~held], "rbf", width).argmax(
+                    axis=1
+                )
                 == classes[held]
             ).mean()
 
@@ -83,7 +86,7 @@ class Grnn:
         return self
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        return expand(inputs, self.inputs, self.votes, "rbf", self.width).argmax(axis=1)
+        return expand(inputs, self.inputs, self.targets, "rbf", self.width).argmax(axis=1)
 
 
 class Svm:
@@ -104,7 +107,7 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     examples = Examples.of(
         clean(pd.read_parquet(DATA / folder / f"{name}.parquet")), "label", group, None
     )
-    inputs = features.paper_inputs(features.select(examples.rows, examples.columns))
+    inputs = paper_inputs(examples.features)
     return inputs, np.unique(examples.labels, return_inverse=True)[1], np.asarray(examples.groups)
 
 
@@ -147,10 +150,10 @@ def comparisons() -> None:
         ["kernel ELM on", *SETS],
         (row(title, reducing, GeneticKernelELM) for title, reducing in REDUCERS.items()),
     )
-    rivals = list(CLASSIFIERS.items())[1:]
+    baselines = list(CLASSIFIERS.items())[1:]
     print_table(
         ["on the paper's features", *SETS],
-        (row(title, {}, classifier) for title, classifier in rivals),
+        (row(title, {}, classifier) for title, classifier in baselines),
     )
 
 
@@ -185,7 +188,8 @@ def time_against_rows() -> None:
 def search() -> None:
     """The same genetic algorithm with one dense solve for each candidate, beside ours."""
     inputs, classes, test_inputs, test_classes = reduced_rows(3000)
-    spread, rng = np.sqrt(2 * inputs.var(axis=0).sum()), np.random.RandomState(0)
+    spread = np.sqrt(2 * inputs.var(axis=0).sum())
+    rng = np.random.RandomState(0)
     held = hold_out(classes, None, rng)
 
     def machine(log_c: float, log_width: float) -> KernelELM:

@@ -31,7 +31,8 @@ def count_matches(found_s: np.ndarray, true_s: np.ndarray, within_s: float) -> i
         while place < len(found_s) and found_s[place] < time_s - within_s:
             place += 1
         if place < len(found_s) and found_s[place] <= time_s + within_s:
-            matches, place = matches + 1, place + 1
+            matches += 1
+            place += 1
     return matches
 
 
@@ -54,10 +55,8 @@ def events() -> None:
         counts = np.zeros(3)
         for phase, listed in truth[truth["timestamp"] >= since].groupby("phase"):
             found = detectors[name](power[f"p{phase}_w"])
-            found_s, true_s = (
-                epoch_seconds(found[found >= since]),
-                epoch_seconds(pd.DatetimeIndex(listed["timestamp"])),
-            )
+            found_s = epoch_seconds(found[found >= since])
+            true_s = epoch_seconds(pd.DatetimeIndex(listed["timestamp"]))
             counts += count_matches(found_s, true_s, 3), len(found_s), len(true_s)
         hits, found_count, true_count = counts
         scores = (hits / found_count, hits / true_count, 2 * hits / (found_count + true_count))
@@ -70,7 +69,8 @@ def events() -> None:
 def plaid() -> None:
     """The shipped identifier's whole recipe, run again without each house in turn."""
     rows = plaid_identifier.read_plaid()
-    always, guarded = [], []
+    always = []
+    guarded = []
     for house, own in rows.groupby("house"):
         model = plaid_identifier.build(rows[rows["house"] != house])
         always.append(wattprint.evaluate_identifier(own, model, min_confidence=0).answers)
@@ -105,12 +105,10 @@ def other_supply() -> None:
     )
 
 
-def strangers() -> None:
+def unknown_types() -> None:
     """What it calls single steady cycles from another PLAID site, some of other types."""
-    cycles, listed = (
-        np.load(DATA / "waveforms" / "plaid_cycles.npz"),
-        pd.read_csv(DATA / "waveforms" / "plaid_cycles.csv"),
-    )
+    cycles = np.load(DATA / "waveforms" / "plaid_cycles.npz")
+    listed = pd.read_csv(DATA / "waveforms" / "plaid_cycles.csv")
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "cycle.npz"
@@ -178,7 +176,8 @@ def speed() -> None:
     samples, _ = soundfile.read(RECORDINGS / "0312_1000" / "Microwave1.flac", dtype="int16")
     options = [f"--{name.replace('_', '-')}={value}" for name, value in SCALES.items()]
     with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder) / "long.wav", Path(folder) / "result"
+        path = Path(folder) / "long.wav"
+        out = Path(folder) / "result"
 
         def row(minutes: float) -> list[str]:
             with soundfile.SoundFile(path, "w", 12_000, 2) as file:
@@ -205,4 +204,4 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    main(events, plaid, other_supply, strangers, sessions, extraction, speed)
+    main(events, plaid, other_supply, unknown_types, sessions, extraction, speed)

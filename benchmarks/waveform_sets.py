@@ -9,11 +9,11 @@ import pandas as pd
 
 import wattprint
 from recipes.shared_data import DATA
-from wattprint.identification.examples import event_rows
+from wattprint.identification.events import measure_events
 from wattprint.identification.signal.signatures import Signatures, find_signatures
 from wattprint.io.waveforms.capture import Capture
 from wattprint.io.waveforms.source import Source
-from wattprint.simulation.captures import DESIGNS
+from wattprint.simulation.designs import DESIGNS
 
 SCALES = {"voltage_scale": 0.0556396, "current_scale": -0.00104037}
 RECORDINGS = DATA / "waveforms" / "tabanelli"
@@ -27,7 +27,7 @@ def capture_of(voltage: np.ndarray, current: np.ndarray, rate_hz: float, mains_h
 
 
 def rows_of(capture: Capture, **notes: object) -> pd.DataFrame:
-    return event_rows(capture, waveforms=True)[0].assign(**notes)
+    return measure_events(capture).assign(**notes)
 
 
 def _recordings() -> Iterator[tuple[Path, str]]:

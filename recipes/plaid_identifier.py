@@ -1,18 +1,16 @@
 """Rebuild the shipped identifier from the shared data: ``python -m recipes.plaid_identifier``."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from recipes.shared_data import DATA
 from wattprint import Model, train_identifier
-from wattprint.identification.methods.table import METHODS, project
-from wattprint.identification.pipeline import SHIPPED_NAME
-from wattprint.identification.signal import features
+from wattprint.identification.answers import SHIPPED_NAME
+from wattprint.identification.methods.kelm import Kelm
+from wattprint.identification.signal.columns import select
 from wattprint.io.waveforms.plaid import INSTRUMENT
 from wattprint.ml.estimators.kernels import nearest_distance
-from wattprint.models import SHIPPED, Fitted
+from wattprint.models import SHIPPED
 
 # Currents enter only as ratios, so nothing here depends on the supply's voltage.
 COLUMNS = ["p_w", "q_var", "s_va", "i_peak", "i_rms", "h1", "h3", "h5", "h7", "thd"]
@@ -35,8 +33,7 @@ def read_plaid() -> pd.DataFrame:
 
 def build(rows: pd.DataFrame) -> Model:
     model = train_identifier(rows, group="house", method="kelm", columns=COLUMNS)
-    fitted = Fitted.of(model)
-    points = project(fitted, METHODS["kelm"].inputs(features.select(rows, COLUMNS)))
+    points = Kelm().points_of(model, select(rows, COLUMNS))
     houses = [(rows["house"] == house).to_numpy() for house in rows["house"].unique()]
     distances = np.concatenate([nearest_distance(points[own], points[~own]) for own in houses])
     settings = {
@@ -46,13 +43,11 @@ def build(rows: pd.DataFrame) -> Model:
         "instrument": instrument_of(rows),
     }
     protocol = "That was measured on houses of the PLAID set that it had not seen."
-    card = replace(
-        model.card,
+    return model.with_card(
         settings=model.card.settings | settings,
         training_data=[model.card.training_data[0] | CREDIT],
         scores=model.card.scores | {"protocol": protocol},
     )
-    return replace(model, card=card)
 
 
 def instrument_of(rows: pd.DataFrame) -> dict[str, object]:
@@ -76,4 +71,4 @@ def instrument_of(rows: pd.DataFrame) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    build(read_plaid()).save(SHIPPED[SHIPPED_NAME])
+    build(read_plaid()).save(SHIPPED[SHIPPED_NAME], overwrite=True)

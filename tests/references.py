@@ -3,10 +3,10 @@
 import numpy as np
 import torch
 
-from wattprint.identification.encoding import FEATURES, Encoding
-from wattprint.identification.examples import waveforms_of
-from wattprint.identification.networks.building import rebuild
+from wattprint.identification.methods.table import METHODS
 from wattprint.identification.networks.gradcam import importance
+from wattprint.identification.signal.encoding import FEATURES, Encoding
+from wattprint.identification.signal.waveforms import waveforms_of
 
 
 def draw_one_image(voltage, current, *, size, style, scales):
@@ -51,11 +51,9 @@ def draw_one_image(voltage, current, *, size, style, scales):
 
 
 def harm_of_removing(model, rows, share=0.25):
-    """By tower, how far the chance of the answer falls without its top inputs, and random ones."""
-    network = rebuild(model, len(model.card.classes))
-    inputs = torch.from_numpy(
-        Encoding.stored(model.card.settings, model.arrays)(waveforms_of(rows))
-    )
+    """By tower, how far confidence falls without the top inputs, and without random ones."""
+    network = METHODS[model.card.method].restore(model)
+    inputs = torch.from_numpy(Encoding.of(model)(waveforms_of(rows)))
     whole, answers = network(inputs).detach().softmax(1).max(1)
     images, features = network.split(inputs)
     present = {"image": images.sum(1).flatten(1) > 0, "long_term": features[:, 1] > 0}

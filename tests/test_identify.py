@@ -4,14 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from sklearn.base import clone
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from waves import CHARGER, HEATER, MOTOR, mains, save
 
 import wattprint
 from wattprint import WattprintError, identify, read_capture, train_identifier
-from wattprint.identification.examples import clean
 from wattprint.identification.methods.table import METHODS
-from wattprint.identification.signal.features import select, shape_inputs
-from wattprint.metrics.labels import confusion, folds_of, overall_scores
+from wattprint.identification.pipeline import identify_in_detail
+from wattprint.identification.signal.cleaning import clean
+from wattprint.identification.signal.columns import select
+from wattprint.identification.signal.features import shape_inputs
+from wattprint.identification.training.estimator import ApplianceIdentifier
+from wattprint.metrics.labels import confusion, overall_scores
+from wattprint.metrics.splits import folds_of
+from wattprint.models import Fitted
 
 LABELS = ["007", "Küche, <b>Ofen", "NA"]
 
@@ -41,7 +50,7 @@ def model():
     return train_identifier(table(), group="house", method="kelm")
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name in METHODS if not METHODS[name].needs_waveforms])
 def test_each_method_learns_repeats_and_survives_saving(tmp_path, method):
     for name in "ab":
         train_identifier(table(), group="house", method=method).save(tmp_path / name)
@@ -233,13 +242,75 @@ def test_a_bad_cell_in_a_feature_is_named(refused, tmp_path):
     )
 
 
+@pytest.mark.parametrize("keep_attrs", [True, False])
+def test_a_damaged_feature_is_refused_whatever_became_of_attrs(tmp_path, model, keep_attrs):
+    damaged = table().astype({"q": str})
+    damaged.loc[4, "q"] = "about 3"
+    damaged.to_csv(tmp_path / "a.csv", index=False)
+    rows = wattprint.read_examples(tmp_path / "a.csv")
+    if not keep_attrs:
+        rows.attrs = {}
+    with pytest.raises(WattprintError, match="'about 3' in column 'q'"):
+        train_identifier(rows, method="kelm")
+    with pytest.raises(WattprintError, match="'about 3' in column 'q'"):
+        identify(rows, model=model)
+
+    rows["q"] = table()["q"]
+    assert "q" in train_identifier(rows, method="kelm").card.inputs["columns"]
+
+
+def test_the_estimator_works_in_a_pipeline_and_gives_the_functions_model(model):
+    rows = table()
+    features = rows.drop(columns=["label", "label_id", "house"])
+    pipeline = make_pipeline(StandardScaler(), ApplianceIdentifier("kelm"))
+    scores = cross_val_score(
+        pipeline, features.to_numpy(), rows["label_id"], groups=rows["house"], cv=GroupKFold(3)
+    )
+    assert scores.min() > 0.9
+
+    fitted = clone(pipeline[-1]).fit(features, rows["label"], groups=rows["house"])
+    unseen = table(seed=1)[features.columns]
+    named = identify(unseen, model=model)
+    assert fitted.predict(unseen).tolist() == named["label"].tolist()
+    np.testing.assert_allclose(fitted.predict_proba(unseen).max(axis=1), named["confidence"])
+    with pytest.raises(WattprintError, match="Row 0 of `X` lacks a feature"):
+        fitted.predict(unseen.assign(p=np.nan))
+
+
+class NearestPower:
+    name = "nearest-power"
+
+    def fit(self, training_set):
+        power_w = pd.Series(training_set.inputs.features["p"])
+        return Fitted(arrays={"means": power_w.groupby(training_set.classes).mean().to_numpy()})
+
+    def load(self, model):
+        return lambda seen: -abs(np.log(seen.features["p"][:, None] / model.arrays["means"]))
+
+
+def test_an_outsiders_method_trains_runs_and_is_compared():
+    method = NearestPower()
+    model = train_identifier(table(), group="house", method=method, splitter=GroupKFold(2))
+    assert model.card.scores["protocol"].endswith("split by GroupKFold.")
+    unseen = table(seed=1)
+    assert (identify(unseen, model=model, method=method)["label"] == unseen["label"]).all()
+    assert wattprint.leave_one_group_out(table(), "house", method=method).scores["accuracy"] == 1
+
+
+def test_an_identification_shows_itself_briefly_and_safely(model):
+    result = identify_in_detail(table(), model=model)
+    assert len(repr(result)) < 120
+    assert "&lt;b&gt;Ofen" in result._repr_html_()
+    assert "<b>" not in result._repr_html_()
+
+
 def test_a_capture_of_nothing_names_nothing(run, tmp_path, open_page):
     run("identify", save(tmp_path / "a.npz", *mains(3, [])), "--out", tmp_path / "out")
     assert pd.read_csv(tmp_path / "out" / "appliances.csv").empty
     assert "No lasting load" in open_page(tmp_path / "out" / "report.html").inner_text("main")
 
 
-def test_the_shipped_model_ignores_the_supply_and_declines_strangers(tmp_path):
+def test_the_shipped_model_ignores_the_supply_and_declines_unknown_types(tmp_path):
     def answer(load, volts, mains_hz):
         load = {order: (amperes * 230 / volts, lag) for order, (amperes, lag) in load.items()}
         waves = mains(1, [(load, 0, 9)], volts=volts, mains_hz=mains_hz)
@@ -287,7 +358,7 @@ def test_leaving_a_group_out_cannot_learn_its_own_label():
         (lambda rows: rows.assign(label="a"), "have 1 labels"),
         (lambda rows: rows.assign(label=["lone", *rows["label"][1:]]), "'lone' has one example"),
         (lambda rows: rows.drop(columns="label"), "no column 'label'"),
-        (lambda rows: rows[["label", "house"]], "--feature"),
+        (lambda rows: rows[["label", "house"]], "`columns`"),
     ],
 )
 def test_unusable_examples_are_refused(change, cause):

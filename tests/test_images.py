@@ -5,18 +5,19 @@ from waves import CHARGER, HEATER, MOTOR, mains, save
 
 import wattprint
 from wattprint import WattprintError, rasterise, read_capture, simulate_capture
-from wattprint.identification.encoding import Encoding
-from wattprint.identification.examples import event_rows, waveforms_of
+from wattprint.identification.events import measure_events
+from wattprint.identification.signal.encoding import Encoding
 from wattprint.identification.signal.images import STYLES, Scales
 from wattprint.identification.signal.long_term import NAMES, long_term_features
 from wattprint.identification.signal.noise import paper_noise
-from wattprint.simulation.captures import DESIGNS
+from wattprint.identification.signal.waveforms import waveforms_of
+from wattprint.simulation.designs import DESIGNS
 
 ANGLE = 2 * np.pi * np.arange(128) / 128
 
 
 def features_of(capture):
-    rows = event_rows(capture, waveforms=True)[0]
+    rows = measure_events(capture)
     return [dict(zip(NAMES, row, strict=True)) for row in long_term_features(waveforms_of(rows))]
 
 
@@ -87,19 +88,15 @@ def test_what_a_capture_is_too_short_for_is_masked(tmp_path, seconds, on_s, know
 
 def test_a_feature_that_training_never_saw_stays_masked(tmp_path):
     short = waveforms_of(
-        event_rows(
-            read_capture(save(tmp_path / "a.npz", *mains(1, [(MOTOR, 0, 9)]))), waveforms=True
-        )[0]
+        measure_events(read_capture(save(tmp_path / "a.npz", *mains(1, [(MOTOR, 0, 9)]))))
     )
-    long = waveforms_of(event_rows(simulate_capture(["fridge"])[0], waveforms=True)[0])
+    long = waveforms_of(measure_events(simulate_capture(["fridge"])[0]))
     known = Encoding.fit(short[np.zeros(2, int)], "power", 32).features(long)[:, len(NAMES) :]
     assert {NAMES[place] for place in np.nonzero(known)[1]} == {"p_mean", "q_mean", "pf_mean"}
 
 
 def test_the_papers_noise_is_a_quarter_each():
-    seen = waveforms_of(event_rows(simulate_capture(["kettle"])[0], waveforms=True)[0])[
-        np.zeros(2000, int)
-    ]
+    seen = waveforms_of(measure_events(simulate_capture(["kettle"])[0]))[np.zeros(2000, int)]
     noisy = paper_noise(seen, np.arange(2000), np.random.default_rng(0))
     assert (noisy.current == seen.current).all(axis=1).mean() == pytest.approx(0.25, abs=0.04)
     spread = (noisy.voltage - seen.voltage).var(axis=1)
@@ -117,9 +114,9 @@ def test_each_simulated_load_switches_when_and_as_it_should(kind):
 
 def test_simulated_circuits_have_their_textbook_signatures():
     def measured(kind, brand=0, seed=0):
-        return event_rows(
+        return measure_events(
             simulate_capture([kind], brand=brand, runs=1, seed=seed)[0], waveforms=False
-        )[0].iloc[0]
+        ).iloc[0]
 
     assert measured("kettle")["pf"] > 0.999
     assert measured("fan")["q_var"] > 0.3 * measured("fan")["p_w"]

@@ -13,13 +13,15 @@ from waves import HEATER, MOTOR, mains, save
 
 import wattprint
 from wattprint import WattprintError, identify, simulate_capture, train_identifier
-from wattprint.identification.encoding import Encoding
-from wattprint.identification.examples import event_rows, waveforms_of
-from wattprint.identification.guidance import GRID, Marks, Prior, read_marks, read_priors
-from wattprint.identification.networks.building import rebuild
+from wattprint.identification.events import measure_events
+from wattprint.identification.methods.table import METHODS
+from wattprint.identification.networks.feedback import Feedback, read_feedback
 from wattprint.identification.networks.fusion import Fusion
 from wattprint.identification.networks.image_networks import AlexNet, Backbone
+from wattprint.identification.networks.priors import GRID, Prior, read_priors
+from wattprint.identification.signal.encoding import Encoding
 from wattprint.identification.signal.long_term import NAMES
+from wattprint.identification.signal.waveforms import waveforms_of
 from wattprint.ml.estimators.balancing import smote
 
 KINDS = ("fan", "fridge", "laptop", "hair_dryer", "dimmed_lamp")
@@ -29,7 +31,7 @@ KINDS = ("fan", "fridge", "laptop", "hair_dryer", "dimmed_lamp")
 def events(kinds=KINDS, brands=range(5)):
     return pd.concat(
         [
-            event_rows(simulate_capture([kind], brand=brand, runs=1)[0], waveforms=True)[0].assign(
+            measure_events(simulate_capture([kind], brand=brand, runs=1)[0]).assign(
                 label=kind, brand=brand
             )
             for kind in kinds
@@ -82,8 +84,9 @@ def test_a_label_does_not_depend_on_the_batch(fusion):
 def test_the_stored_graph_equals_the_rebuilt_network_which_uses_its_prototypes(fusion):
     from wattprint.models.runtime import Graph
 
-    inputs = Encoding.stored(fusion.card.settings, fusion.arrays)(waveforms_of(unseen()))
-    network, stored = rebuild(fusion, len(KINDS)), Graph(fusion.graph)(inputs)[0]
+    inputs = Encoding.of(fusion)(waveforms_of(unseen()))
+    network = METHODS["fusion"].restore(fusion)
+    stored = Graph(fusion.graph)(inputs)[0]
     np.testing.assert_allclose(network(torch.from_numpy(inputs)).detach(), stored, atol=1e-3)
     assert network.feature_gain.max() > 1.05
     network.prototypes = network.prototypes[:1]
@@ -115,7 +118,7 @@ def test_new_types_leave_the_towers_and_the_old_types_alone(fusion):
     assert grown.card.classes == [*fusion.card.classes, "computer", "kettle"]
     assert accuracy(grown, unseen(new)) >= 0.85
     assert accuracy(grown, unseen()) >= 0.8
-    before, after = (rebuild(model, 7).state_dict() for model in (fusion, grown))
+    before, after = (METHODS["fusion"].restore(model, 7).state_dict() for model in (fusion, grown))
     changed = {
         name.split(".")[0]
         for name in before
@@ -154,10 +157,8 @@ def test_from_captures_to_marks_and_back(run, listed, tmp_path, fusion, open_pag
     with page.expect_download() as saving:
         page.click("#save")
     saving.value.save_as(tmp_path / "marks.csv")
-    table, marks = (
-        pd.read_csv(tmp_path / "why" / "explanations.csv"),
-        read_marks(tmp_path / "marks.csv"),
-    )
+    table = pd.read_csv(tmp_path / "why" / "explanations.csv")
+    marks = read_feedback(tmp_path / "marks.csv")
     assert table["label"].value_counts().tolist() == [2, 2, 2]
     assert marks.sensible.tolist() == [True, False]
     np.testing.assert_allclose(marks.importances[:, : len(NAMES)], table.loc[[0, 4], list(NAMES)])
@@ -185,7 +186,7 @@ def test_from_captures_to_marks_and_back(run, listed, tmp_path, fusion, open_pag
         )
     }
     assert merit[True] >= merit[False]
-    gain = dict(zip(NAMES, rebuild(model, 3).feature_gain, strict=True))
+    gain = dict(zip(NAMES, METHODS["fusion"].restore(model).feature_gain, strict=True))
     assert gain["spikes"] > 1.05 > gain["duty_cycle"] == 1
 
 
@@ -282,7 +283,7 @@ def test_faulty_priors_are_refused(tmp_path, text):
 
 def test_marks_move_the_prior_and_judge_like_explanations():
     stresses = np.eye(len(NAMES) + GRID**2)[:2]
-    marks = Marks(np.array(["a", "a"]), stresses, np.array([True, False]))
+    marks = Feedback(np.array(["a", "a"]), stresses, np.array([True, False]))
     assert marks.shift(Prior()).features[:3].tolist() == [1, -1, 0]
     assert marks.accepted_share(np.array(list("aaab")), stresses[[0, 1, 1, 1]] * 0.5 + 0.1) == 0.25
 
@@ -290,13 +291,13 @@ def test_marks_move_the_prior_and_judge_like_explanations():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"method": "kelm", "steps": 5}, "--steps is for a network"),
-        ({"method": "fusion", "backbone": "resnet18"}, "is for --method vi-alexnet"),
+        ({"method": "kelm", "steps": 5}, "`steps` is for fusion, vi-cnn, vi-alexnet"),
+        ({"method": "fusion", "backbone": "resnet18"}, "`backbone` is for vi-alexnet"),
         ({"method": "vi-alexnet", "backbone": "nonesuch"}, "timm has no model"),
         ({"method": "fusion", "without": ["image", "long-term"]}, "must leave one tower"),
-        ({"method": "vi-cnn", "resolution": 9000}, "--resolution"),
-        ({"method": "fusion", "minutes": -1}, "--minutes"),
-        ({"start_from": "plaid"}, "--from needs a network"),
+        ({"method": "vi-cnn", "resolution": 9000}, "`resolution`"),
+        ({"method": "fusion", "minutes": -1}, "`minutes`"),
+        ({"start_from": "plaid"}, "`start_from` needs a network"),
     ],
 )
 def test_options_that_do_not_suit_are_refused(options, cause):

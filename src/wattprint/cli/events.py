@@ -19,6 +19,7 @@ def events(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
     min_step: options.MinStep = None,
     min_hold: options.MinHold = None,
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
     capture: dict[str, Any],
@@ -26,15 +27,16 @@ def events(
     """List the moments at which loads switch."""
     from wattprint.io.any_file import read_power_or_capture
     from wattprint.io.tables.options import ReadingOptions
-    from wattprint.reports.csv_file import EVENTS_HEADER, check_csv_path, write_csv
+    from wattprint.reports.csv_file import check_csv
+    from wattprint.reports.events_file import write_events
 
-    check_csv_path(out, EVENTS_HEADER, "a list of events")
+    check_csv(out, kind="events", overwrite=overwrite)
     recording = read_power_or_capture(
         files,
         ReadingOptions(**meter),
         capture,
     )
     found = wattprint.detect_events(recording, min_step_w=min_step, min_hold_s=min_hold)
-    write_csv(found.round({"time_s": 3, "delta_w": 1, "delta_var": 1}), out)
+    write_events(found, out, overwrite=overwrite)
     show_notes(found.attrs["assumptions"])
     say(f"Wrote {out}: {len(found):,} events, paired into {found['run'].nunique():,} runs.")

@@ -20,15 +20,17 @@ def explain(
     model: Annotated[str, Option(metavar="FILE", help="An identifier that is a network.")],
     samples: Annotated[int, Option(help="How many events to explain.")] = 24,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     capture: dict[str, Any],
 ) -> None:
     """Show what a network looked at to name each event, for you to judge."""
-    from wattprint.identification.examples import read_recordings
+    from wattprint.identification.reading import read_recordings
     from wattprint.reports.explanation_page import EXPLANATION_FILES, write_explanations
     from wattprint.reports.folder import check_folder
 
-    check_folder(out, EXPLANATION_FILES)
-    found = wattprint.explain(read_recordings(files, capture), model, samples=samples, seed=seed)
-    write_explanations(found, out)
+    check_folder(out, EXPLANATION_FILES, overwrite=overwrite)
+    recordings = read_recordings(files, **capture)
+    found = wattprint.explain(recordings, model, samples=samples, seed=seed)
+    write_explanations(found, out, overwrite=overwrite)
     say(f"Explained {len(found.events):,} events. Report: {out / 'report.html'}")

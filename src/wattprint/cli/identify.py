@@ -25,19 +25,27 @@ def identify(
     min_confidence: options.MinConfidence = None,
     min_step: options.MinStep = None,
     min_hold: options.MinHold = None,
+    overwrite: options.Overwrite = False,
     *,
     capture: dict[str, Any],
 ) -> None:
     """Name the load behind each event of a capture, or each row of features."""
-    from wattprint.identification.examples import read_recordings
-    from wattprint.identification.pipeline import JOB, examine
+    from wattprint.identification.pipeline import identify_in_detail
+    from wattprint.identification.reading import read_recordings
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import IDENTIFICATION_FILES, write_identification
 
-    check_folder(out, IDENTIFICATION_FILES)
-    loaded = wattprint.load_model(model, job=JOB)
-    result = examine(read_recordings(files, capture), loaded, min_confidence, min_step, min_hold)
-    show_identification(result, write_identification(result, out), out)
+    check_folder(out, IDENTIFICATION_FILES, overwrite=overwrite)
+    identifier = wattprint.load_model(model, job="identify")
+    result = identify_in_detail(
+        read_recordings(files, **capture),
+        model=identifier,
+        min_confidence=min_confidence,
+        min_step_w=min_step,
+        min_hold_s=min_hold,
+    )
+    summary = write_identification(result, out, overwrite=overwrite)
+    show_identification(result, summary, out)
 
 
 def show_identification(result: "Identification", summary: dict[str, Any], out: Path) -> None:

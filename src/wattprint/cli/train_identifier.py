@@ -63,14 +63,15 @@ def identifier(
         Path | None, Option(metavar="FILE", help="Explanations that you marked.")
     ] = None,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     capture: dict[str, Any],
 ) -> None:
     """Train an identifier on labelled features or captures."""
-    from wattprint.identification.methods.table import NETWORKS
+    from wattprint.identification.methods.table import METHODS
     from wattprint.models import check_model_path
 
-    check_model_path(out)
+    check_model_path(out, job="identify", overwrite=overwrite)
     label = label or "label"
     rows = wattprint.read_examples(data, label=label, group=group, **capture)
     model = wattprint.train_identifier(
@@ -94,26 +95,30 @@ def identifier(
         priors=priors,
         marks=marks,
     )
-    model.save(out)
+    model.save(out, overwrite=overwrite)
     card = model.card
-    scores = (
-        [name, *(f"{value:.3f}" for value in both.values())]
-        for name, both in card.scores["methods"].items()
-    )
-    show_table(["Method", "Accuracy", "Macro-F1"], scores)
-    say(card.scores["protocol"])
-    if candidates := card.scores.get("candidates"):
-        show_table(
-            ["Enhancement", "Accuracy", "Like your accepted marks", ""],
-            (
-                [
-                    f"{one['strength']}",
-                    f"{one['accuracy']:.3f}",
-                    f"{one['accepted_share']:.0%}",
-                    "chosen" * one["chosen"],
-                ]
-                for one in candidates
-            ),
-        )
-    inputs = "waveforms" if card.method in NETWORKS else ", ".join(card.inputs["columns"])
+    _show_scores(card.scores)
+    inputs = ", ".join(card.inputs["columns"])
+    if METHODS[card.method].needs_waveforms:
+        inputs = "waveforms"
     say(f"Wrote {out}: {card.method} for {len(card.classes)} labels, from {inputs}.")
+
+
+def _show_scores(scores: dict[str, Any]) -> None:
+    methods = [
+        [name, f"{own['accuracy']:.3f}", f"{own['macro_f1']:.3f}"]
+        for name, own in scores["methods"].items()
+    ]
+    show_table(["Method", "Accuracy", "Macro-F1"], methods)
+    say(scores["protocol"])
+    candidates = [
+        [
+            f"{one['strength']}",
+            f"{one['accuracy']:.3f}",
+            f"{one['accepted_share']:.0%}",
+            "chosen" if one["chosen"] else "",
+        ]
+        for one in scores.get("candidates", [])
+    ]
+    if candidates:
+        show_table(["Enhancement", "Accuracy", "Like your accepted marks", ""], candidates)

@@ -1,220 +1,220 @@
 """Naming the load behind each event of a capture, or each row of features."""
 
+import html
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.identification.examples import event_rows, waveforms_of
-from wattprint.identification.methods.table import NETWORKS, method_named, network_scores, project
-from wattprint.identification.signal import features
+from wattprint.identification.answers import SHIPPED_NAME, name_rows, open_identifier
+from wattprint.identification.events import event_table
+from wattprint.identification.methods.base import IdentificationMethod
+from wattprint.identification.methods.table import MethodLike
+from wattprint.identification.reading import NamedCaptures, Recordings
 from wattprint.identification.signal.signatures import Signatures, find_signatures
 from wattprint.io.waveforms.capture import Capture
 from wattprint.metrics.labels import UNKNOWN
-from wattprint.ml.calibration import chances_of, check_min_confidence
-from wattprint.ml.estimators.kernels import nearest_distance
-from wattprint.models import Card, Fitted, Model, ModelLike, load_model
-from wattprint.timeseries.events import power_events
+from wattprint.ml.calibration import check_min_confidence
+from wattprint.models import Card, Model, ModelLike
 
-JOB = "identify"
-SHIPPED_NAME = "plaid"
+_CLIPPED = {"label": UNKNOWN, "confidence": 0.0, "likeliest": "", "note": "the signal is clipped"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Identification:
-    """``appliances`` as :func:`identify` returns it, with each class's chance for each row."""
+    """All that :func:`wattprint.identify_in_detail` found.
+
+    Attributes
+    ----------
+    appliances
+        The table that :func:`wattprint.identify` returns.
+    probabilities
+        For each of its rows, a column a label; NaN where the signal could not be used.
+    card
+        The model's card.
+    source
+        What was identified, in words.
+    signatures
+        For one capture, its power and each switched load's own cycle; otherwise None.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, _ = wattprint.simulate_capture(["kettle"], runs=1)
+    >>> wattprint.identify_in_detail(capture)
+    <Identification of 2 rows by kelm: 2 unknown>
+    """
 
     appliances: pd.DataFrame
-    chances: pd.DataFrame
+    probabilities: pd.DataFrame
     card: Card
     source: str
     signatures: Signatures | None = None
 
+    @property
+    def assumptions(self) -> list[str]:
+        """What a capture left open, in sentences."""
+        return self.signatures.assumptions if self.signatures else []
 
-def detect_events(
-    recording: Capture | pd.Series,
-    *,
-    min_step_w: float | None = None,
-    min_hold_s: float | None = None,
-) -> pd.DataFrame:
-    """Find where loads switch in a capture or in a series of watts.
+    def __repr__(self) -> str:
+        return f"<{self._headline()}>"
 
-    An event's new state must differ by ``min_step_w`` and last ``min_hold_s``. The defaults are
-    2 W and 1 s for a capture. For power they are 20 W and 60 s, or 3 s for a step of 200 W.
+    def _repr_html_(self) -> str:
+        lines = [self._headline(), *self.assumptions]
+        paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+        return paragraphs + self.appliances.round(3).to_html(max_rows=30)
 
-    Returns
-    -------
-    pandas.DataFrame
-        ``timestamp`` or ``time_s``, ``delta_w``, for a capture ``delta_var``, and ``run``: a
-        number that a switch-on shares with its switch-off.
-    """
-    if isinstance(recording, Capture):
-        signatures = find_signatures(recording, min_step_w, min_hold_s)
-        switched, assumptions = signatures.events["event"] != "steady", signatures.assumptions
-        events = signatures.events.loc[switched, ["time_s", "delta_w", "delta_var", "run"]]
-    else:
-        events = power_events(recording, min_step_w, min_hold_s)
-        assumptions = recording.attrs.get("assumptions", [])
-    events.attrs["assumptions"] = assumptions
-    return events
+    def _headline(self) -> str:
+        counts = self.appliances["label"].value_counts()
+        commonest = [f"{count:,} {label}" for label, count in counts.head(3).items()]
+        if len(counts) > 3:
+            commonest.append("...")
+        return (
+            f"Identification of {len(self.appliances):,} rows by {self.card.method}: "
+            f"{', '.join(commonest) or 'no load'}"
+        )
 
 
 def identify(
-    recording: Capture | pd.DataFrame,
+    recording: Recordings,
     *,
     model: ModelLike = SHIPPED_NAME,
     min_confidence: float | None = None,
     min_step_w: float | None = None,
     min_hold_s: float | None = None,
+    method: MethodLike | None = None,
 ) -> pd.DataFrame:
     """Name the load behind each event of a capture, or each row of a table of features.
 
     Parameters
     ----------
+    recording
+        A capture, a table of features, or an iterator of names and captures, as from
+        :func:`wattprint.read_recordings`.
+    model
+        An identifier, or its file.
     min_confidence
         Answer ``"unknown"`` below this. By default a model of your own always answers, and the
         shipped one declines when it is unsure or the load is unlike any it knows; 0 stops that.
     min_step_w, min_hold_s
-        As in :func:`detect_events`.
+        As in :func:`wattprint.detect_events`.
+    method
+        If a method object of your own trained the model, that object.
 
     Returns
     -------
     pandas.DataFrame
         In order: ``label``, ``confidence``, ``likeliest``, and a ``note`` on why a label is
         unknown. A capture's rows start with ``time_s``, ``event``, ``delta_w``, ``delta_var``
-        and ``run``.
+        and ``run``, and named captures' with ``file``.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, _ = wattprint.simulate_capture(["kettle"], runs=1)
+    >>> wattprint.identify(capture)[["event", "label", "note"]]
+      event    label                     note
+    0    on  unknown  a plain heating element
+    1   off  unknown  a plain heating element
     """
-    return examine(recording, model, min_confidence, min_step_w, min_hold_s).appliances
+    return identify_in_detail(
+        recording,
+        model=model,
+        min_confidence=min_confidence,
+        min_step_w=min_step_w,
+        min_hold_s=min_hold_s,
+        method=method,
+    ).appliances
 
 
-def examine(
-    recording: Capture | Iterator[tuple[str, Capture]] | pd.DataFrame,
-    model: ModelLike,
+def identify_in_detail(
+    recording: Recordings,
+    *,
+    model: ModelLike = SHIPPED_NAME,
     min_confidence: float | None = None,
     min_step_w: float | None = None,
     min_hold_s: float | None = None,
+    method: MethodLike | None = None,
 ) -> Identification:
-    """:func:`identify`, keeping all that the report shows. It takes named captures too."""
-    model = load_model(model, job=JOB)
-    check_min_confidence(min_confidence)
-    if isinstance(recording, Iterator):
-        found = [
-            (
-                name,
-                replace(
-                    examine(capture, model, min_confidence, min_step_w, min_hold_s), signatures=None
-                ),
-            )
-            for name, capture in recording
-        ]
-        tables = [
-            one.appliances.assign(file=name)[["file", *one.appliances]] for name, one in found
-        ]
-        chances = pd.concat([one.chances for _, one in found], ignore_index=True)
-        source = f"{len(found):,} captures"
-        return Identification(pd.concat(tables, ignore_index=True), chances, model.card, source)
-    if not isinstance(recording, Capture | pd.DataFrame):
-        raise WattprintError("Give a capture or a DataFrame of features; see read_capture.")
-    if not isinstance(recording, Capture):
-        named, chances = name_rows(model, recording, min_confidence)
-        if "file" in recording:
-            named.insert(0, "file", recording["file"].astype(str))
-        return Identification(
-            named, chances, model.card, recording.attrs.get("source", "The table")
-        )
+    """Do as :func:`identify` does, and keep all that a report shows.
 
-    waveforms = model.card.method in NETWORKS
-    rows, signatures = event_rows(recording, min_step_w, min_hold_s, waveforms=waveforms)
-    named, chances = name_rows(model, rows, min_confidence)
-    clipped = signatures.events["clipped"]
-    named.loc[clipped, ["label", "confidence", "likeliest", "note"]] = [
-        UNKNOWN,
-        0.0,
-        "",
-        "the signal is clipped",
-    ]
-    chances.loc[clipped] = np.nan
-    appliances = signatures.events.drop(columns="clipped").join(named)
-    return Identification(appliances, chances, model.card, recording.source, signatures)
+    Parameters
+    ----------
+    recording, model, min_confidence, min_step_w, min_hold_s, method
+        As in :func:`identify`.
 
+    Returns
+    -------
+    Identification
+        For :func:`wattprint.write_identification`.
 
-def name_rows(
-    model: Model, rows: pd.DataFrame, min_confidence: float | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The answers, and each class's chance."""
-    card, fitted = model.card, Fitted.of(model)
-    chances, strange = np.full((len(rows), len(card.classes)), np.nan), np.zeros(len(rows), bool)
-    if card.method in NETWORKS:
-        seen, whole = waveforms_of(rows), np.ones(len(rows), bool)
-        scores = network_scores(fitted, seen) if len(rows) else None
-    else:
-        method = method_named(card.method)
-        values = _as_in_training(features.select(rows, card.inputs["columns"]), rows, card)
-        with np.errstate(invalid="ignore", over="ignore"):
-            inputs = method.inputs(values)
-        whole = (np.abs(inputs) < 1e30).all(axis=1)
-        scores = method.score(fitted, inputs[whole]) if whole.any() else None
-    if scores is not None:
-        chances[whole] = chances_of(scores, card.settings["sharpness"])
-    doubts = {"a feature is missing": ~whole}
-    if "most_distance" in card.settings and min_confidence != 0:
-        distance = nearest_distance(project(fitted, inputs[whole]), model.arrays["basis"])
-        strange[whole] = distance > card.settings["most_distance"]
-        doubts["a plain heating element"] = _is_plain_resistor(values, card)
-        doubts["unlike any known load"] = strange
-
-    confidence = np.nan_to_num(chances).max(axis=1)
-    likeliest = np.where(whole, np.array(card.classes)[np.nan_to_num(chances).argmax(axis=1)], "")
-    least = card.settings.get("min_confidence", 0) if min_confidence is None else min_confidence
-    doubts["too unsure"] = confidence < least
-    note = np.select(list(doubts.values()), list(doubts), "")
-    answers = {
-        "label": np.where(note == "", likeliest, UNKNOWN),
-        "confidence": np.where(strange, 0, confidence),
-        "likeliest": likeliest,
-        "note": note,
-    }
-    return pd.DataFrame(answers, rows.index), pd.DataFrame(chances, rows.index, card.classes)
-
-
-def _as_in_training(
-    values: dict[str, np.ndarray], rows: pd.DataFrame, card: Card
-) -> dict[str, np.ndarray]:
-    """Show captures from other instruments as the model's own instrument would have seen them.
-
-    That one's clamp has a phase error, and its supply put some harmonics into every current.
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, _ = wattprint.simulate_capture(["laptop"], runs=1)
+    >>> result = wattprint.identify_in_detail(capture)
+    >>> result.probabilities.sum(axis=1).round(6).tolist()
+    [1.0, 1.0]
     """
-    own = card.settings.get("instrument")
-    if not own or "instrument" not in rows:
-        return values
-    foreign = (rows["instrument"] != own["name"]).to_numpy()
-    turned = (values["p"] + 1j * values["q"]) * np.exp(-1j * _clamp_lead(values, card) * foreign)
-    harmonics = {
-        name: np.maximum(values[name], foreign * share * values["h1"])
-        for name, share in own["least_shares"].items()
-    }
-    added = sum(harmonics[name] ** 2 - values[name] ** 2 for name in harmonics) / values["h1"] ** 2
-    return (
-        values
-        | harmonics
-        | {"p": turned.real, "q": turned.imag, "thd": np.sqrt(values["thd"] ** 2 + added)}
+    model, method = open_identifier(model, method)
+    check_min_confidence(min_confidence)
+    request = _Request(model, method, min_confidence, min_step_w, min_hold_s)
+    if isinstance(recording, Capture):
+        return _of_capture(recording, request)
+    if isinstance(recording, pd.DataFrame):
+        return _of_table(recording, request)
+    if isinstance(recording, Iterator):
+        return _of_captures(recording, request)
+    raise WattprintError("Give a capture or a DataFrame of features; see read_capture.")
+
+
+@dataclass(frozen=True)
+class _Request:
+    model: Model
+    method: IdentificationMethod
+    min_confidence: float | None
+    min_step_w: float | None
+    min_hold_s: float | None
+
+
+def _of_table(rows: pd.DataFrame, request: _Request) -> Identification:
+    labels, probabilities = name_rows(request.model, request.method, rows, request.min_confidence)
+    if "file" in rows:
+        labels.insert(0, "file", rows["file"].astype(str))
+    source = rows.attrs.get("source", "The table")
+    return Identification(labels, probabilities, request.model.card, source)
+
+
+def _of_capture(capture: Capture, request: _Request) -> Identification:
+    signatures = find_signatures(capture, request.min_step_w, request.min_hold_s)
+    rows = event_table(signatures, waveforms=request.method.needs_waveforms)
+    labels, probabilities = name_rows(request.model, request.method, rows, request.min_confidence)
+    labels.loc[rows["clipped"], list(_CLIPPED)] = list(_CLIPPED.values())
+    probabilities.loc[rows["clipped"]] = np.nan
+    appliances = signatures.events.drop(columns="clipped").join(labels)
+    return Identification(appliances, probabilities, request.model.card, capture.source, signatures)
+
+
+def _of_captures(captures: NamedCaptures, request: _Request) -> Identification:
+    appliances = []
+    probabilities = []
+    for name, capture in captures:
+        result = _of_capture(capture, request)
+        result.appliances.insert(0, "file", name)
+        appliances.append(result.appliances)
+        probabilities.append(result.probabilities)
+    if not appliances:
+        raise WattprintError("The list has no captures; add some, or read it again.")
+    return Identification(
+        pd.concat(appliances, ignore_index=True),
+        pd.concat(probabilities, ignore_index=True),
+        request.model.card,
+        f"{len(appliances):,} captures",
     )
 
 
-def _clamp_lead(values: dict[str, np.ndarray], card: Card) -> np.ndarray:
-    """By how many radians the training clamp shows a current early; more so for a small one."""
-    own = card.settings["instrument"]
-    return np.maximum(
-        own["lead_at_1_va"] * np.fmax(values["s"], 1) ** own["exponent"], own["least_lead"]
-    )
-
-
-def _is_plain_resistor(values: dict[str, np.ndarray], card: Card) -> np.ndarray:
-    limits = card.settings["plain_resistor"]
-    lead = _clamp_lead(values, card)
-    lag = np.arctan2(values["q"], values["p"]) + lead
-    # A capture's own clamp may show the current early too.
-    in_phase = (lag < limits["most_lag"]) & (lag > -limits["most_lag"] - lead)
-    return in_phase & (values["s"] > limits["least_va"]) & (values["thd"] < limits["most_thd"])
+def examine(capture: Capture, model: ModelLike) -> Identification:
+    """A former name, until its importers have moved."""
+    return identify_in_detail(capture, model=model)

@@ -2,12 +2,14 @@
 
 import base64
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from wattprint.identification.explanations import Explanations
 from wattprint.identification.signal.long_term import NAMES, UNITS
+from wattprint.io.tables.options import PathLike
 from wattprint.reports.folder import as_csv, write_folder
 from wattprint.reports.page import render
 
@@ -15,44 +17,74 @@ EXPLANATION_FILES = ("explanations.csv", "report.html")
 _MOST_PIXELS = 128
 
 
-def write_explanations(found: Explanations, folder: Path) -> None:
-    """Write ``explanations.csv``, ``summary.json`` and ``report.html``."""
-    table = found.to_frame().round(3)
-    cards = [
-        {
-            **event,
-            "features": _ranked(found.importances.iloc[place], found.features.iloc[place]),
-            "masked": [name for name in NAMES if np.isnan(found.features[name].iloc[place])],
-        }
-        for place, event in enumerate(found.events.to_dict("records"))
-    ]
-    loops, heat = (_as_bytes(maps) for maps in (found.images.max(axis=3) > 0, found.heat))
+def write_explanations(
+    explanations: Explanations, folder: PathLike, *, overwrite: bool = False
+) -> None:
+    """Write ``explanations.csv``, ``summary.json`` and ``report.html``, in which to mark them.
+
+    Parameters
+    ----------
+    explanations
+        From :func:`wattprint.explain`.
+    folder
+        Where to write. It is made if need be.
+    overwrite
+        Replace files that are not earlier explanations, or that have been edited.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import wattprint
+    >>> captures = {kind: wattprint.simulate_capture([kind])[0] for kind in ("fan", "laptop")}
+    >>> rows = pd.concat(wattprint.measure_events(c).assign(label=k) for k, c in captures.items())
+    >>> model = wattprint.train_identifier(rows, method="vi-cnn", steps=2)
+    >>> wattprint.write_explanations(wattprint.explain(rows, model, samples=3), "why")
+    >>> len(pd.read_csv("why/explanations.csv"))
+    3
+    """
+    table = explanations.to_frame().round(3)
+    cards = [_card(explanations, place) for place in range(len(table))]
     # The page saves the same table with the marks put in, so it holds each line ready in halves.
     at = table.columns.get_loc("sensible")
-    halves = [
-        [as_csv(part.iloc[[row]]).decode().split("\n", 1)[1][:-1] for row in range(len(table))]
-        for part in (table.iloc[:, :at], table.iloc[:, at + 1 :])
-    ]
-    data = {"loops": loops, "heat": heat, "header": ",".join(table.columns), "halves": halves}
+    data = {
+        "loops": _as_bytes(explanations.images.max(axis=3) > 0),
+        "heat": _as_bytes(explanations.heat),
+        "header": ",".join(table.columns),
+        "halves": [_lines(table.iloc[:, :at]), _lines(table.iloc[:, at + 1 :])],
+    }
     summary = {
         "wattprint_explanation": 1,
-        "source": found.source,
+        "source": explanations.source,
         "events": len(cards),
-        "method": found.card.method,
+        "method": explanations.card.method,
     }
     page = render("explanation.html", summary=summary, cards=cards, data=data, charts=False)
-    write_folder(
-        folder, dict(zip(EXPLANATION_FILES, (as_csv(table), page.encode()), strict=True)), summary
-    )
+    files = {"explanations.csv": as_csv(table), "report.html": page.encode()}
+    write_folder(Path(folder), files, summary, overwrite=overwrite)
 
 
-def _ranked(importances: pd.Series, features: pd.Series) -> list[tuple[str, str, float]]:
-    units = dict(zip(NAMES, UNITS, strict=True))
+def _card(explanations: Explanations, place: int) -> dict[str, Any]:
+    """An event, with its known features by rank and the names of the others."""
+    features = explanations.features.iloc[place]
+    importances = explanations.importances.iloc[place]
     ranked = importances[features.notna()].sort_values(ascending=False, kind="stable")
-    return [
-        (name, f"{float(f'{features[name]:.3g}'):,g} {units[name]}", share)
-        for name, share in ranked.items()
-    ]
+    return {
+        **explanations.events.iloc[place].to_dict(),
+        "features": [
+            (name, _with_unit(name, features[name]), share) for name, share in ranked.items()
+        ],
+        "masked": list(features.index[features.isna()]),
+    }
+
+
+def _with_unit(name: str, value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,g} {UNITS[NAMES.index(name)]}"
+
+
+def _lines(table: pd.DataFrame) -> list[str]:
+    rows = (table.iloc[[place]] for place in range(len(table)))
+    return [as_csv(row, header=False).decode().removesuffix("\n") for row in rows]
 
 
 def _as_bytes(maps: np.ndarray) -> list[str]:

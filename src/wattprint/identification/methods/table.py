@@ -1,75 +1,47 @@
-"""The table of identification methods, and how a fitted one scores new rows."""
+"""The table of identification methods."""
 
-import os
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from wattprint.identification.methods.auto import Auto
+from wattprint.identification.methods.base import IdentificationMethod, Scorer
+from wattprint.identification.methods.fpca_kelm import FpcaKelm
+from wattprint.identification.methods.fusion import FusionMethod
+from wattprint.identification.methods.kelm import Kelm
+from wattprint.identification.methods.training_set import TrainingSet
+from wattprint.identification.methods.trees import Trees
+from wattprint.identification.methods.vi_alexnet import ViAlexNet
+from wattprint.identification.methods.vi_cnn import ViCnn
+from wattprint.models import Fitted, Model
+from wattprint.models.method import Method, MethodTable
 
-import numpy as np
+MethodLike = str | Method[TrainingSet, Scorer]
 
-from wattprint.errors import WattprintError
-from wattprint.identification.signal import features
-from wattprint.identification.signal.waveforms import Waveforms
-from wattprint.ml.estimators.kernels import expand
-from wattprint.models import Fitted
-
-AUTO = "auto"
-# These learn from waveforms and need PyTorch to train; the others learn from features.
-NETWORKS = ("fusion", "vi-cnn", "vi-alexnet")
-
-
-@dataclass(frozen=True)
-class Method:
-    """``inputs`` makes a matrix of a table's columns, which ``score`` turns into (rows, classes).
-
-    ``trainer`` names the function in ``trainers`` that fits it, imported only to train.
-    """
-
-    inputs: Callable[[Mapping[str, np.ndarray]], np.ndarray]
-    score: Callable[[Fitted, np.ndarray], np.ndarray]
-    trainer: str
+METHODS = MethodTable[IdentificationMethod](
+    "identification",
+    Auto(Kelm(), Trees(), FpcaKelm()),
+    Kelm(),
+    Trees(),
+    FpcaKelm(),
+    FusionMethod(),
+    ViCnn(),
+    ViAlexNet(),
+)
 
 
-def project(fitted: Fitted, inputs: np.ndarray) -> np.ndarray:
-    components = (inputs - fitted.arrays["mean"]) @ fitted.arrays["projection"]
-    return 100 * np.abs(components) if fitted.settings.get("fold") else components
+def method_of(method: MethodLike) -> IdentificationMethod:
+    """The table's method of this name, or the user's own object."""
+    if isinstance(method, str):
+        return METHODS[method]
+    return method if isinstance(method, IdentificationMethod) else _WithDefaults(method)
 
 
-def _kernel_scores(fitted: Fitted, inputs: np.ndarray) -> np.ndarray:
-    basis, weights = fitted.arrays["basis"], fitted.arrays["weights"]
-    return expand(
-        project(fitted, inputs), basis, weights, fitted.settings["kernel"], fitted.settings["width"]
-    )
+class _WithDefaults(IdentificationMethod):
+    """An object that has only ``name``, ``fit`` and ``load``, as a method that learns features."""
 
+    def __init__(self, method: Method[TrainingSet, Scorer]) -> None:
+        self.name = method.name
+        self._method = method
 
-def _graph_scores(fitted: Fitted, inputs: np.ndarray) -> np.ndarray:
-    from wattprint.models.runtime import open_graph
+    def fit(self, training_set: TrainingSet, /) -> Fitted:
+        return self._method.fit(training_set)
 
-    return open_graph(fitted.graph)(inputs.astype(np.float32))[1]
-
-
-def network_scores(fitted: Fitted, seen: Waveforms) -> np.ndarray:
-    from wattprint.identification.encoding import Encoding
-    from wattprint.models.runtime import open_graph
-
-    encoding, graph = Encoding.stored(fitted.settings, fitted.arrays), open_graph(fitted.graph)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return np.vstack(
-            list(pool.map(lambda part: graph(encoding(part))[0], encoding.batches(seen)))
-        )
-
-
-METHODS = {
-    "kelm": Method(features.shape_inputs, _kernel_scores, "train_kelm"),
-    "trees": Method(features.all_inputs, _graph_scores, "train_trees"),
-    "fpca-kelm": Method(features.paper_inputs, _kernel_scores, "train_fpca_kelm"),
-}
-
-
-def method_named(name: str) -> Method:
-    if name not in METHODS:
-        raise WattprintError(
-            f"There is no identification method {name!r}; use one of {AUTO}, "
-            f"{', '.join([*METHODS, *NETWORKS])}."
-        )
-    return METHODS[name]
+    def load(self, model: Model, /) -> Scorer:
+        return self._method.load(model)

@@ -1,1 +1,1 @@
-"""The PyTorch modules of the identifiers, imported only to train and to explain."""
+"""The identifying networks, how they train, and what guides and explains them."""

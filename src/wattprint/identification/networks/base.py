@@ -1,10 +1,10 @@
 """What every identifying network offers to training and to Grad-CAM++."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from torch import Tensor, nn
 
-from wattprint.identification.encoding import FEATURES
+from wattprint.identification.signal.encoding import FEATURES
 
 
 class Pass(NamedTuple):
@@ -15,12 +15,13 @@ class Pass(NamedTuple):
     embeddings: dict[str, Tensor]
 
 
-class Identifier(nn.Module):
+class Network(nn.Module):
     """Takes rows from an ``Encoding`` and gives each class's score."""
 
     def __init__(self, resolution: int, channels: int) -> None:
         super().__init__()
         self.image_shape = (resolution, resolution, channels)
+        self._frozen = False
 
     def split(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """(batch, channels, rows, columns) images and (batch, 2, 25) features with their masks."""
@@ -34,6 +35,23 @@ class Identifier(nn.Module):
         """The parts that stay frozen while new types are learnt."""
         raise NotImplementedError
 
+    def freeze_towers(self) -> None:
+        """Keep their weights, and their batch norms' statistics too."""
+        for tower in self.towers():
+            tower.requires_grad_(False)
+        self._frozen = True
+        self.train(self.training)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        if self._frozen:
+            for tower in self.towers():
+                tower.eval()
+        return self
+
+    def remember(self, prototypes: Tensor) -> None:
+        """Take these inputs as the context of every later answer, if the network has one."""
+
     def forward(self, inputs: Tensor) -> Tensor:
         return self.run(inputs).scores
 
@@ -42,7 +60,8 @@ def image_tower(channels: int, widths: tuple[int, ...]) -> nn.Sequential:
     """Convolution, batch norm and ReLU for each width, with pooling between."""
     layers: list[nn.Module] = []
     for before, after in zip((channels, *widths), widths, strict=False):
-        layers += [nn.MaxPool2d(2)] * bool(layers)
+        if layers:
+            layers.append(nn.MaxPool2d(2))
         layers += [
             nn.Conv2d(before, after, 3, padding=1, bias=False),
             nn.BatchNorm2d(after),

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wattprint.identification.encoding import FEATURES
-from wattprint.identification.networks.base import Identifier, Pass, image_tower
+from wattprint.identification.networks.base import Network, Pass, image_tower
+from wattprint.identification.signal.encoding import FEATURES
 
 WIDTH = 64
-_HEADS, _KEY_WIDTH = 4, 8
+_HEADS = 4
+_KEY_WIDTH = 8
 
 
 class Attention(nn.Module):
@@ -18,7 +19,8 @@ class Attention(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.query, self.key = (nn.Linear(width, _HEADS * _KEY_WIDTH) for _ in range(2))
+        self.query = nn.Linear(width, _HEADS * _KEY_WIDTH)
+        self.key = nn.Linear(width, _HEADS * _KEY_WIDTH)
         self.value = nn.Linear(width, width)
         # Starting from nothing, it adds only what proves useful.
         nn.init.zeros_(self.value.weight)
@@ -34,7 +36,7 @@ class Attention(nn.Module):
         return mixed + weights[:, :1] * self.value(mixed) + weights[:, 1:] @ self.value(context[1])
 
 
-class Fusion(Identifier):
+class Fusion(Network):
     """The context is the batch while training, and the prototypes' embeddings afterwards."""
 
     prototypes: Tensor
@@ -53,7 +55,8 @@ class Fusion(Identifier):
         if "long-term" not in without:
             towers["long_term"] = nn.Sequential(nn.Conv1d(2, 24, 1), nn.BatchNorm1d(24), nn.ReLU())
             dense["long_term"] = _dense(_ChannelPool(), 12 * FEATURES)
-        self.tower, self.dense = nn.ModuleDict(towers), nn.ModuleDict(dense)
+        self.tower = nn.ModuleDict(towers)
+        self.dense = nn.ModuleDict(dense)
         self.attends = "attention" not in without
         if self.attends:
             self.within = nn.ModuleList(Attention(WIDTH) for _ in towers)
@@ -79,11 +82,9 @@ class Fusion(Identifier):
 
     @torch.no_grad()
     def remember(self, prototypes: Tensor) -> None:
-        """Take these inputs' embeddings as the context of every later answer."""
         was_training = self.training
-        self.prototypes = torch.cat(
-            list(self.eval().run(prototypes).embeddings.values()), 1
-        ).float()
+        embeddings = self.eval().run(prototypes).embeddings
+        self.prototypes = torch.cat(list(embeddings.values()), 1).float()
         self.train(was_training)
 
     def _attend(self, samples: Tensor, context: Tensor) -> Tensor:

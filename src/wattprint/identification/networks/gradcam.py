@@ -1,14 +1,39 @@
 """Grad-CAM++ (Chattopadhay and others): which inputs speak for a class."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from wattprint.identification.networks.base import Identifier
+from wattprint.errors import WattprintError
+from wattprint.identification.networks.base import Network
+from wattprint.identification.signal.encoding import FEATURES, Encoding
+from wattprint.identification.signal.waveforms import Waveforms
+
+
+def importances_of(
+    network: Network, encoding: Encoding, seen: Waveforms
+) -> tuple[np.ndarray, np.ndarray]:
+    """Heat maps and the long-term features' importances; zero for a tower that is absent."""
+    parts = [
+        importance(network, torch.from_numpy(encoding(part))) for part in encoding.batches(seen)
+    ]
+    if not parts[0]:
+        raise WattprintError(
+            "This backbone has no feature maps to explain; use a convolutional one."
+        )
+
+    def of_tower(name: str, shape: tuple[int, ...]) -> np.ndarray:
+        if name not in parts[0]:
+            return np.zeros((len(seen), *shape))
+        return np.concatenate([part[name].numpy() for part in parts])
+
+    heat = of_tower("image", (encoding.resolution, encoding.resolution))
+    return heat, of_tower("long_term", (FEATURES,))
 
 
 def importance(
-    network: Identifier, inputs: Tensor, classes: Tensor | None = None
+    network: Network, inputs: Tensor, classes: Tensor | None = None
 ) -> dict[str, Tensor]:
     """By tower, each pixel's or feature's importance, with each sample's highest at 1.
 

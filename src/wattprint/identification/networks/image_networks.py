@@ -7,14 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wattprint.errors import WattprintError
-from wattprint.identification.networks.base import Identifier, Pass, image_tower
+from wattprint.errors import WattprintError, option
+from wattprint.identification.networks.base import Network, Pass, image_tower
 
 _IMAGENET_SIZE = 224
-_IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+_IMAGENET_MEAN = (0.485, 0.456, 0.406)
+_IMAGENET_SPREAD = (0.229, 0.224, 0.225)
 
 
-class AlexNet(Identifier):
+class AlexNet(Network):
     """Its layers are named as torchvision's are, so that ImageNet weights load as they come."""
 
     def __init__(self, resolution: int, channels: int, classes: int) -> None:
@@ -28,11 +29,16 @@ class AlexNet(Identifier):
             (256, 256, 3, 1, 1, True),
         ):
             layers += [nn.Conv2d(before, after, kernel, stride, padding), nn.ReLU()]
-            layers += [nn.MaxPool2d(3, 2)] * pooled
+            if pooled:
+                layers.append(nn.MaxPool2d(3, 2))
         self.features = nn.Sequential(*layers)
         self.classifier = nn.Sequential(
-            *(nn.Dropout(0.2), nn.Linear(256 * 6 * 6, 4096), nn.ReLU()),
-            *(nn.Dropout(0.2), nn.Linear(4096, 4096), nn.ReLU()),
+            nn.Dropout(0.2),
+            nn.Linear(256 * 6 * 6, 4096),
+            nn.ReLU(),
+            nn.Dropout(0.2),
+            nn.Linear(4096, 4096),
+            nn.ReLU(),
         )
         self.head = nn.Linear(4096, classes)
         # Without batch norm, PyTorch's default scale lets the signal fade before the last layer.
@@ -42,9 +48,8 @@ class AlexNet(Identifier):
 
     def run(self, inputs: Tensor) -> Pass:
         maps = self.features[:-1](_as_photograph(self.split(inputs)[0], _IMAGENET_SIZE))
-        return Pass(
-            self.head(self.classifier(self.features[-1](maps).flatten(1))), {"image": maps}, {}
-        )
+        pooled = self.features[-1](maps).flatten(1)
+        return Pass(self.head(self.classifier(pooled)), {"image": maps}, {})
 
     def towers(self) -> list[nn.Module]:
         return [self.features, self.classifier]
@@ -54,7 +59,7 @@ class AlexNet(Identifier):
             _load(layers, path, f"{name}.", "torchvision's AlexNet")
 
 
-class SmallCnn(Identifier):
+class SmallCnn(Network):
     """Three narrow layers, which a drawing of one line needs no more than."""
 
     def __init__(self, resolution: int, channels: int, classes: int) -> None:
@@ -79,7 +84,7 @@ class SmallCnn(Identifier):
         return [self.tower, self.dense]
 
 
-class Backbone(Identifier):
+class Backbone(Network):
     """A timm model under a new output layer. A convolutional one sees the image at its own size."""
 
     def __init__(
@@ -90,14 +95,15 @@ class Backbone(Identifier):
         timm = _import_timm()
         if not timm.is_model(self.name):
             raise WattprintError(
-                f"timm has no model {name!r}; give --backbone one such as resnet18.a1_in1k."
+                f"timm has no model {name!r}; give {option('backbone')} one such as "
+                "resnet18.a1_in1k."
             )
         try:
             self.body = timm.create_model(self.name, pretrained=download, num_classes=0)
         except Exception as error:  # timm and the hub's client share no narrower base
             raise WattprintError(
                 f"Cannot fetch the weights of {name!r} from Hugging Face; check the name and the "
-                "connection, or give --weights a file."
+                f"connection, or give {option('weights')} a file."
             ) from error
         wanted = self.body.pretrained_cfg
         self.size = wanted["input_size"][1] if wanted.get("fixed_input_size") else resolution
@@ -118,7 +124,8 @@ class Backbone(Identifier):
 
 
 def _as_photograph(images: Tensor, size: int) -> Tensor:
-    mean, spread = (images.new_tensor(v)[:, None, None] for v in (_IMAGENET_MEAN, _IMAGENET_SPREAD))
+    mean = images.new_tensor(_IMAGENET_MEAN)[:, None, None]
+    spread = images.new_tensor(_IMAGENET_SPREAD)[:, None, None]
     return functional.interpolate((images - mean) / spread, (size, size), mode="nearest")
 
 
@@ -127,17 +134,16 @@ def _load(layers: nn.Module, path: Path, prefix: str, kind: str) -> None:
     from safetensors.torch import load_file
 
     try:
-        stored = (
-            load_file(path)
-            if path.suffix == ".safetensors"
-            else torch.load(path, "cpu", weights_only=True)
-        )
+        if path.suffix == ".safetensors":
+            stored = load_file(path)
+        else:
+            stored = torch.load(path, "cpu", weights_only=True)
         layers.load_state_dict({name: stored[prefix + name] for name in layers.state_dict()})
     except OSError as error:
-        raise WattprintError(f"Cannot read {path}; check --weights.") from error
+        raise WattprintError(f"Cannot read {path}; check {option('weights')}.") from error
     except Exception as error:  # the two readers raise whatever their parsers hit
         raise WattprintError(
-            f"{path.name} does not hold the weights of {kind}; check --weights."
+            f"{path.name} does not hold the weights of {kind}; check {option('weights')}."
         ) from error
 
 

@@ -1,23 +1,20 @@
-"""The fusion network's five losses, and the feature enhancement that runs beside them."""
+"""Cross-entropy, and the fusion network's five losses."""
 
-import numpy as np
 import torch
 from pytorch_metric_learning.losses import MarginLoss
 from pytorch_metric_learning.miners import DistanceWeightedMiner
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wattprint.identification.guidance import Prior
-from wattprint.identification.networks.base import Identifier
+from wattprint.identification.networks.base import Network
 from wattprint.identification.networks.fusion import WIDTH, Fusion
-from wattprint.identification.networks.gradcam import importance
 
 _SMOOTHING = 0.05
 _MOST_TRIPLETS = 1024
 
 
 class PlainLoss(nn.Module):
-    def __init__(self, network: Identifier) -> None:
+    def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
 
@@ -57,26 +54,3 @@ class FusionLoss(PlainLoss):
         return (
             torch.stack([loss.reshape(()) for loss in losses]) / (2 * variances) + variances.log1p()
         ).sum()
-
-
-@torch.no_grad()
-def enhance(
-    network: Fusion,
-    inputs: Tensor,
-    classes: Tensor,
-    prior: Prior,
-    *,
-    strength: float,
-    prior_share: float,
-) -> None:
-    """Scale up the inputs that the user's prior and the last epoch's explanations stress."""
-    found = importance(network, inputs, classes)
-    for name, gain, stated in (
-        ("image", network.image_gain, prior.image_at(len(network.image_gain))),
-        ("long_term", network.feature_gain, prior.features),
-    ):
-        if name in found:
-            wanted = torch.from_numpy(np.asarray(stated, np.float32)).to(gain.device)
-            gain.copy_(
-                1 + strength * (prior_share * wanted + (1 - prior_share) * found[name].mean(0))
-            )

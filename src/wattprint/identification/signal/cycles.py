@@ -36,19 +36,34 @@ class Trace(NamedTuple):
 
 
 def measure_cycles(capture: Capture) -> pd.DataFrame:
-    """A row a cycle, by the ``time_s`` at which its voltage rises through zero.
+    """Measure each mains cycle of a capture.
 
-    The columns are ``frequency_hz``, ``vrms``, ``irms``, ``p`` (mean power, W), ``q`` (the
-    fundamental's reactive power, var, positive if the current lags), ``s`` (VA), ``pf``, and
-    ``i_h1`` to ``i_h25`` (RMS amperes), or as many as the sampling rate allows. Cycles that a
-    dropout touches are left out.
+    Parameters
+    ----------
+    capture
+        As from :func:`wattprint.read_capture`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a cycle, by the ``time_s`` at which its voltage rises through zero. The columns are
+        ``frequency_hz``, ``vrms``, ``irms``, ``p`` (mean power, W), ``q`` (the fundamental's
+        reactive power, var, positive if the current lags), ``s`` (VA), ``pf``, and ``i_h1`` to
+        ``i_h25`` (RMS amperes), or as many as the sampling rate allows. Cycles that a dropout
+        touches are left out.
+
+    Examples
+    --------
+    >>> import wattprint
+    >>> capture, _ = wattprint.simulate_capture(["kettle"], runs=1)
+    >>> cycles = wattprint.measure_cycles(capture)
+    >>> round(cycles["frequency_hz"].median())
+    50
     """
     parts = []
     for block in blocks(capture):
-        voltage, current = (
-            spectra(capture, wave, block.begins, block.ends)
-            for wave in (block.voltage, block.current)
-        )
+        voltage = spectra(capture, block.voltage, block.begins, block.ends)
+        current = spectra(capture, block.current, block.begins, block.ends)
         volts = np.sqrt(cycle_means(block, block.voltage * block.voltage))
         amperes = np.sqrt(cycle_means(block, block.current * block.current))
         power_w = cycle_means(block, block.voltage * block.current)
@@ -63,11 +78,8 @@ def measure_cycles(capture: Capture) -> pd.DataFrame:
             "pf": power_w / np.maximum(volts * amperes, 1e-12),
             **{f"i_h{order}": column for order, column in enumerate(harmonics.T, 1)},
         }
-        parts.append(
-            pd.DataFrame(
-                columns, pd.Index((block.start + block.begins) / capture.rate_hz, name="time_s")
-            )
-        )
+        time_s = pd.Index((block.start + block.begins) / capture.rate_hz, name="time_s")
+        parts.append(pd.DataFrame(columns, time_s))
     cycles = pd.concat(parts)
     return cycles[_is_live(cycles["vrms"].to_numpy())]
 
@@ -75,7 +87,7 @@ def measure_cycles(capture: Capture) -> pd.DataFrame:
 def trace_power(capture: Capture) -> Trace:
     """The little that finding events needs of each cycle, at a fraction of the cost."""
     parts = [
-        (
+        Trace(
             block.start + block.begins,
             block.start + block.ends,
             np.sqrt(cycle_means(block, block.voltage * block.voltage)),
@@ -95,7 +107,8 @@ def reactive_power(capture: Capture) -> np.ndarray:
     for block in blocks(capture):
         earlier = np.roll(block.voltage, int(whole))
         earlier += part * (np.roll(earlier, 1) - earlier)
-        parts.append([cycle_means(block, w) for w in (block.voltage**2, earlier * block.current)])
+        squared_v = cycle_means(block, block.voltage**2)
+        parts.append([squared_v, cycle_means(block, earlier * block.current)])
     squared_v, power_var = np.hstack(parts)
     return power_var[_is_live(np.sqrt(squared_v))]
 
@@ -105,17 +118,18 @@ def blocks(capture: Capture) -> Iterator[Block]:
     cycle = capture.rate_hz / capture.mains_hz
     if len(capture) < 3 * cycle:
         # Too short to be sure of two crossings. Phases are taken against the voltage anyway.
-        yield Block(
-            0, *capture.read(0, len(capture)), np.zeros(1), np.array([min(cycle, len(capture))])
-        )
+        voltage, current = capture.read(0, len(capture))
+        yield Block(0, voltage, current, np.zeros(1), np.array([min(cycle, len(capture))]))
         return
     step = max(1, int(cycle // _COARSE_POINTS))
-    margin, size = step * math.ceil(2 * cycle / step), step * (_BLOCK_SAMPLES // step)
+    margin = step * math.ceil(2 * cycle / step)
+    size = step * (_BLOCK_SAMPLES // step)
     for first in range(0, len(capture), size):
         start = max(first - margin, 0)
         voltage, current = capture.read(start, first + size + margin)
         crossings = _rising_crossings(voltage, cycle, step)
-        begins, ends = crossings[:-1], crossings[1:]
+        begins = crossings[:-1]
+        ends = crossings[1:]
         own = (begins >= first - start) & (begins < first + size - start)
         kept = own & (np.abs((ends - begins) / cycle - 1) < 0.07)
         yield Block(start, voltage, current, begins[kept], ends[kept])
@@ -139,13 +153,15 @@ def spectra(capture: Capture, wave: np.ndarray, begins: np.ndarray, ends: np.nda
     orders = np.arange(min(int(0.45 * cycle), 127) + 1)
     # Interpolating and smoothing each dull the higher harmonics by a known amount, undone here.
     gain = np.sinc(orders / cycle) ** 2
-    if (width := 2 * int(cycle / points / 2 + 0.49) + 1) > 1:
+    width = 2 * int(cycle / points / 2 + 0.49) + 1
+    if width > 1:
         wave = uniform_filter1d(wave, width)
         gain *= np.sinc(orders * width / cycle) / np.sinc(orders / cycle)
     places = begins[:, None] + (ends - begins)[:, None] * (np.arange(points) / points)
     whole = places.astype(np.intp)
     # Past the end of a capture of one cycle lies its beginning.
-    here, following = wave.take(whole, mode="wrap"), wave.take(whole + 1, mode="wrap")
+    here = wave.take(whole, mode="wrap")
+    following = wave.take(whole + 1, mode="wrap")
     resampled = here + (places - whole).astype(np.float32) * (following - here)
     return np.fft.rfft(resampled)[:, orders] * (2 / points / gain)
 
@@ -156,9 +172,8 @@ def _rising_crossings(voltage: np.ndarray, cycle: float, step: int) -> np.ndarra
     reach = max(1, int(cycle / step / 8))
     smooth = np.convolve(coarse, np.ones(2 * reach + 1, np.float32), "valid")
     at = np.flatnonzero((smooth[:-1] < 0) & (smooth[1:] >= 0))
-    return (at + reach + smooth[at] / (smooth[at] - smooth[at + 1]).astype(float)) * step + (
-        step - 1
-    ) / 2
+    fraction = smooth[at] / (smooth[at] - smooth[at + 1]).astype(float)
+    return (at + reach + fraction) * step + (step - 1) / 2
 
 
 def _is_live(voltage_v: np.ndarray) -> np.ndarray:

@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
 
 STYLES = ("grey", "continuous", "colour", "power")
-SIZES = (8, 512)
+COLOURED_STYLES = ("colour", "power")
+LEAST_SIZE = 8
+MOST_SIZE = 512
 # A stretch of this many cells stays in the processor's cache while it is drawn.
 _CELLS_AT_ONCE = 1 << 18
 
@@ -33,13 +35,17 @@ def rasterise(
     style: str = "continuous",
     scales: Scales | None = None,
 ) -> np.ndarray:
-    """Draw (cycles, points) waves as (cycles, size, size, channels) images between 0 and 1.
+    """Draw cycles of current against voltage as V-I images.
 
     Rows run from the highest current down and columns from the lowest voltage up; each cycle
     fills its image. A cell that is visited more than once holds the mean.
 
     Parameters
     ----------
+    voltage, current
+        One cycle of each, or (cycles, points) arrays, in volts and amperes.
+    size
+        Cells along each side, from 8 to 512.
     style
         ``"grey"`` marks the cells of the points alone, and ``"continuous"`` joins them up. Both
         have one channel. ``"colour"`` is Huan and others': current, voltage and direction.
@@ -47,15 +53,36 @@ def rasterise(
         training set's, and slope.
     scales
         The training set's, for the coloured styles; by default those of these cycles.
+
+    Returns
+    -------
+    numpy.ndarray
+        (cycles, size, size, channels), between 0 and 1.
+
+    Examples
+    --------
+    A resistor draws a rising diagonal.
+
+    >>> import numpy as np
+    >>> import wattprint
+    >>> wave = np.sin(np.linspace(0, 2 * np.pi, 128, endpoint=False))
+    >>> images = wattprint.rasterise(325 * wave, 2 * wave, size=8)
+    >>> images.shape
+    (1, 8, 8, 1)
+    >>> images[0, [0, -1], :, 0].argmax(axis=1).tolist()
+    [7, 0]
     """
     if style not in STYLES:
         raise WattprintError(f"There is no image {style!r}; use one of {', '.join(STYLES)}.")
-    if not SIZES[0] <= size <= SIZES[1]:
-        raise WattprintError(f"--resolution cannot be {size}; give {SIZES[0]} to {SIZES[1]}.")
-    voltage, current = (np.atleast_2d(np.asarray(wave, np.float32)) for wave in (voltage, current))
+    if not LEAST_SIZE <= size <= MOST_SIZE:
+        raise WattprintError(
+            f"{option('size')} cannot be {size}; give {LEAST_SIZE} to {MOST_SIZE}."
+        )
+    voltage = np.atleast_2d(np.asarray(voltage, np.float32))
+    current = np.atleast_2d(np.asarray(current, np.float32))
     if voltage.shape != current.shape or not np.isfinite(voltage + current).all():
         raise WattprintError("Give voltage and current of one shape, with no missing values.")
-    coloured = style in ("colour", "power")
+    coloured = style in COLOURED_STYLES
     images = np.zeros((len(voltage), size, size, 3 if coloured else 1), np.float32)
     if coloured and scales is None and len(voltage):
         scales = Scales.of(voltage, current)
@@ -70,15 +97,17 @@ def _draw(
     images: np.ndarray, voltage: np.ndarray, current: np.ndarray, style: str, scales: Scales | None
 ) -> None:
     size = images.shape[1]
-    across, down = _unit_range(voltage), _unit_range(-current)
-    rightward, downward = (np.roll(wave, -1, axis=1) - wave for wave in (across, down))
+    across = _unit_range(voltage)
+    down = _unit_range(-current)
     cells, steps = _path(across, down, size, joined=style != "grey")
     pixels = images.reshape(-1, images.shape[3])
-    if style in ("grey", "continuous"):
+    if style not in COLOURED_STYLES:
         pixels[cells, 0] = 1
         return
 
     assert scales is not None
+    rightward = _change_to_next(across)
+    downward = _change_to_next(down)
     if style == "colour":
         channels = (
             0.5 - 0.5 * np.tanh(current),  # 1 / (1 + exp(2i)), which cannot overflow
@@ -104,8 +133,10 @@ def _path(
     across: np.ndarray, down: np.ndarray, size: int, *, joined: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cells that the loops pass through, and how many of them each point accounts for."""
-    columns, rows = (np.minimum(np.floor(wave * size), size - 1) for wave in (across, down))
-    rights, downs = (np.roll(place, -1, axis=1) - place for place in (columns, rows))
+    columns = np.minimum(np.floor(across * size), size - 1)
+    rows = np.minimum(np.floor(down * size), size - 1)
+    rights = _change_to_next(columns)
+    downs = _change_to_next(rows)
     lengths = np.maximum(np.maximum(np.abs(rights), np.abs(downs)) * joined, 1)
     steps = lengths.astype(np.intp).ravel()
     along = np.arange(steps.sum(), dtype=np.float32)
@@ -118,6 +149,10 @@ def _path(
 
     rows += np.arange(len(rows), dtype=np.float32)[:, None] * size
     return (walk(rows, downs) * size + walk(columns, rights)).astype(np.intp), steps
+
+
+def _change_to_next(loop: np.ndarray) -> np.ndarray:
+    return np.roll(loop, -1, axis=1) - loop
 
 
 def _unit_range(wave: np.ndarray) -> np.ndarray:

@@ -1,35 +1,36 @@
 """Liu and others' 25 long-term features. Those that a capture is too short for are NaN."""
 
 import numpy as np
-import pywt
 
 from wattprint.identification.signal.waveforms import POINTS, START_STEP_S, Waveforms
 
 _SPIKE_W = 10
-_STEADY_SHARE, _STEADY_W = 0.1, 3
+_STEADY_SHARE = 0.1
+_STEADY_W = 3
 _BIN_EDGES = (0.5, 0.8, 0.95)
 # Each feature's unit, and the value from which it is taken on a logarithmic scale.
 _SCALES: dict[str, tuple[str, float]] = {
     "start_peak": ("W", 1),
     "start_time": ("s", 0.2),
-    **{
-        f"{quantity}_{statistic}": (unit and unit + "²" * (statistic == "variance"), knee)
-        for quantity, unit, level, spread in (
-            ("p", "W", 1, 2),
-            ("q", "var", 2, 2),
-            ("pf", "", 1, 0.003),
-        )
-        for statistic, knee in (
-            ("max", level),
-            ("min", level),
-            ("mean", level),
-            ("variance", spread),
-        )
-    },
+    "p_max": ("W", 1),
+    "p_min": ("W", 1),
+    "p_mean": ("W", 1),
+    "p_variance": ("W²", 2),
+    "q_max": ("var", 2),
+    "q_min": ("var", 2),
+    "q_mean": ("var", 2),
+    "q_variance": ("var²", 2),
+    "pf_max": ("", 1),
+    "pf_min": ("", 1),
+    "pf_mean": ("", 1),
+    "pf_variance": ("", 0.003),
     "working_time": ("s", 1),
     "duty_cycle": ("", 1),
     "spikes": ("", 1),
-    **{f"energy_{name}": ("", 1) for name in ("low", "middle", "high", "top")},
+    "energy_low": ("", 1),
+    "energy_middle": ("", 1),
+    "energy_high": ("", 1),
+    "energy_top": ("", 1),
     "detail_energy": ("W²", 2),
     "detail_mean": ("W", 1),
     "detail_peak": ("W", 2),
@@ -42,21 +43,19 @@ _KNEES = np.array([knee for _, knee in _SCALES.values()], np.float32)
 
 def long_term_features(seen: Waveforms) -> np.ndarray:
     """(events, 25), in the order of ``NAMES``."""
-    power_w, has_run = seen.run[:, 0], ~np.isnan(seen.run[:, 0, 0])
+    import pywt  # slow to import, and only networks need it
+
+    power_w = seen.run[:, 0]
+    has_run = ~np.isnan(power_w[:, 0])
     series = [power_w, seen.run[:, 1], _power_factor(seen.run)]
     levels = [*seen.level.T, _power_factor(seen.level)]
-    statistics = [
-        column
-        for values, level in zip(series, levels, strict=True)
-        for column in (
-            values.max(1),
-            values.min(1),
-            np.where(has_run, values.mean(1), level),
-            values.var(1),
-        )
-    ]
+    statistics = []
+    for values, level in zip(series, levels, strict=True):
+        mean = np.where(has_run, values.mean(1), level)
+        statistics += [values.max(1), values.min(1), mean, values.var(1)]
     height = power_w / np.maximum(power_w.max(1, keepdims=True), 1e-3)
-    bins, energy = np.digitize(height, _BIN_EDGES), np.abs(power_w) + 1e-6
+    bins = np.digitize(height, _BIN_EDGES)
+    energy = np.abs(power_w) + 1e-6
     detail = np.abs(pywt.dwt(power_w, "db3")[1])
     of_run = [
         (np.abs(np.diff(power_w)) > _SPIKE_W).sum(1),

@@ -4,7 +4,11 @@ import numpy as np
 
 from wattprint.identification.signal.waveforms import POINTS, Waveforms
 
-_WAVE_VARIANCE, _POWER_VARIANCE, _MOST_ADDED, _JITTER = 0.1, 1.0, 0.5, 0.1
+# Liu and others' levels of noise.
+_WAVE_VARIANCE = 0.1
+_POWER_VARIANCE = 1.0
+_MOST_ADDED = 0.5
+_JITTER = 0.1
 
 
 def paper_noise(seen: Waveforms, classes: np.ndarray, rng: np.random.Generator) -> Waveforms:
@@ -12,20 +16,27 @@ def paper_noise(seen: Waveforms, classes: np.ndarray, rng: np.random.Generator) 
 
     The other load is of another class, and has up to half the event's own current.
     """
-    noisy, kind = Waveforms(seen.packed.copy()), rng.integers(4, size=len(seen))
-    _add_gaussian(noisy, (kind == 0) * _WAVE_VARIANCE**0.5, (kind == 0) * _POWER_VARIANCE**0.5, rng)
+    noisy = Waveforms(seen.packed.copy())
+    kind = rng.integers(4, size=len(seen))
+    gaussian = kind == 0
+    _add_gaussian(noisy, gaussian * _WAVE_VARIANCE**0.5, gaussian * _POWER_VARIANCE**0.5, rng)
+
     drawn = rng.integers(len(seen), size=(len(seen), 16))
-    others = seen[drawn[np.arange(len(seen)), (classes[drawn] != classes[:, None]).argmax(axis=1)]]
+    first_unlike = (classes[drawn] != classes[:, None]).argmax(axis=1)
+    others = seen[drawn[np.arange(len(seen)), first_unlike]]
     strength = (kind == 1) * rng.uniform(0, _MOST_ADDED, len(seen))
     _add_load(noisy, others, strength * _size(seen) / _size(others))
+
+    jittered = kind == 2
     for part in (noisy.voltage, noisy.current, noisy.start_w, noisy.run, noisy.level):
-        part[kind == 2] *= 1 + rng.uniform(-_JITTER, _JITTER, part[kind == 2].shape)
+        part[jittered] *= 1 + rng.uniform(-_JITTER, _JITTER, part[jittered].shape)
     return noisy
 
 
 def vary(seen: Waveforms, rng: np.random.Generator) -> Waveforms:
     """The same loads on another day: another supply, other loads beside them, a shorter capture."""
-    count, varied = len(seen), Waveforms(seen.packed.copy())
+    count = len(seen)
+    varied = Waveforms(seen.packed.copy())
 
     def sometimes(share: float) -> np.ndarray:
         return rng.random(count) < share
@@ -40,7 +51,8 @@ def vary(seen: Waveforms, rng: np.random.Generator) -> Waveforms:
     varied.start_w[:] *= gain[:, None]
     for power in (varied.run, varied.level[:, :, None]):
         turned = (power[:, 0] + 1j * power[:, 1]) * (gain * np.exp(1j * lag))[:, None]
-        power[:, 0], power[:, 1] = turned.real, turned.imag
+        power[:, 0] = turned.real
+        power[:, 1] = turned.imag
 
     # A background that changes as the load switches leaves a little of itself, of either sign.
     others = seen[rng.permutation(count)]

@@ -3,16 +3,21 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.ndimage import uniform_filter1d
 
+from wattprint.errors import WattprintError
 from wattprint.identification.signal.cycles import reactive_power
 from wattprint.identification.signal.signatures import Signatures, wave_of
 
 COLUMN = "waveforms"
 POINTS = 128
 START_STEP_S = 0.02
-_SHORTEST_START_S, _SHORTEST_RUN_S, _LONGEST_RUN_S = 0.5, 2, 600
-_SETTLING_S, _SMOOTHING_S = 0.5, 0.1
+_SHORTEST_START_S = 0.5
+_SHORTEST_RUN_S = 2
+_LONGEST_RUN_S = 600
+_SETTLING_S = 0.5
+_SMOOTHING_S = 0.1
 _ALIKE = 0.2
 
 
@@ -62,59 +67,82 @@ class Waveforms:
         return self.packed[:, -2:]
 
 
+def waveforms_of(rows: pd.DataFrame) -> Waveforms:
+    """The waveforms that a table of events holds."""
+    if COLUMN not in rows or not all(isinstance(cell, np.ndarray) for cell in rows[COLUMN]):
+        raise WattprintError(
+            f"{rows.attrs.get('source', 'The table')} holds features, and a network needs "
+            "waveforms; give captures, or use the method kelm or trees."
+        )
+    return Waveforms(np.stack(rows[COLUMN].tolist())) if len(rows) else Waveforms.blank(0)
+
+
 def observe(signatures: Signatures) -> Waveforms:
     """The waveforms of each of a capture's events. A switch-off shares its switch-on's run."""
-    events, trace, mains_hz = signatures.events, signatures.trace, signatures.capture.mains_hz
+    events = signatures.events
     seen = Waveforms.blank(len(events))
-    seen.voltage[:], seen.current[:] = (
-        wave_of(part[:, : POINTS // 2], POINTS) for part in (signatures.voltage, signatures.current)
-    )
+    seen.voltage[:] = wave_of(signatures.voltage[:, : POINTS // 2], POINTS)
+    seen.current[:] = wave_of(signatures.current[:, : POINTS // 2], POINTS)
     change = (events["delta_w"] + 1j * events["delta_var"]).to_numpy(complex)
     size = change * np.sign(change.real)
     seen.level[:] = np.column_stack([size.real, size.imag])
     if not len(events):
         return seen
 
+    trace = signatures.trace
     power = trace.power_w + 1j * reactive_power(signatures.capture)
     power *= (np.median(trace.voltage_v) / trace.voltage_v) ** 2
-    if not signatures.states:
-        _keep_run(seen.run[0], power, mains_hz)
-        return seen
+    if signatures.states:
+        _follow_runs(seen, signatures, power, change)
+    else:
+        _keep_run(seen.run[0], power, signatures.capture.mains_hz)
+    return seen
 
+
+def _follow_runs(
+    seen: Waveforms, signatures: Signatures, power: np.ndarray, change: np.ndarray
+) -> None:
+    """Fill in each event's start, run and timing, from complex power a cycle."""
+    mains_hz = signatures.capture.mains_hz
     starts = signatures.steps.start
-    before, after = np.array([[power[s].mean() for s in pair] for pair in signatures.states]).T
+    before = np.array([power[states.before].mean() for states in signatures.states])
+    after = np.array([power[states.after].mean() for states in signatures.states])
     # What is left once every step is taken out is the wavering of whatever runs.
-    stepped, settled = np.zeros_like(power), np.ones(len(power), bool)
+    stepped = np.zeros_like(power)
     stepped[starts] = after - before
-    stepped = np.cumsum(stepped)
+    wavering = power - np.cumsum(stepped)
+    settled = np.ones(len(power), bool)
     for start, end in zip(starts, signatures.steps.settled, strict=True):
         settled[max(start - 3, 0) : end + round(_SETTLING_S * mains_hz)] = False
-    wavering = power - stepped
 
-    runs, longest = events["run"].to_numpy(float, na_value=np.nan), _LONGEST_RUN_S * mains_hz
+    runs = signatures.events["run"].to_numpy(float, na_value=np.nan)
+    time_s = signatures.events["time_s"].to_numpy()
+    longest = _LONGEST_RUN_S * mains_hz
     opener: dict[float, int] = {}
     for event, start in enumerate(starts):
-        rises = change[event].real > 0
         if runs[event] in opener:
             first = opener[runs[event]]
-            seen.start_w[event], seen.run[event] = seen.start_w[first], seen.run[first]
-            seen.timing[[first, event]] = _timing(events["time_s"].to_numpy(), change, first, event)
+            seen.start_w[event] = seen.start_w[first]
+            seen.run[event] = seen.run[first]
+            seen.timing[[first, event]] = _timing(time_s, change, first, event)
             continue
         if not np.isnan(runs[event]):
             opener[runs[event]] = event
         # A larger load's own wavering would drown this one's, so the view ends at such an event.
         near = slice(*starts.searchsorted([start - longest, start + longest]))
-        large = starts[near][np.abs(size[near]) > np.abs(size[event]) / 2]
-        if rises:
+        large = starts[near][np.abs(change[near]) > np.abs(change[event]) / 2]
+        if change[event].real > 0:
             span = slice(start, min([start + longest, *large[large > start][:1]]))
             stop = min([start + longest, *starts[event + 1 : event + 2]])
             _keep_start(seen.start_w[event], (power[start:stop] - before[event]).real, mains_hz)
+            off = signatures.states[event].before
+            level = after[event] - before[event]
         else:
             span = slice(max([start - longest, 0, *large[large < start][-1:]]), start)
-        off = signatures.states[event][0 if rises else 1]
-        own = wavering[span] - wavering[off].mean() + (after - before)[event] * (1 if rises else -1)
+            off = signatures.states[event].after
+            level = before[event] - after[event]
+        own = wavering[span] - wavering[off].mean() + level
         _keep_run(seen.run[event], own[settled[span]], mains_hz)
-    return seen
 
 
 def _keep_start(into: np.ndarray, power_w: np.ndarray, mains_hz: int) -> None:
@@ -134,6 +162,12 @@ def _timing(time_s: np.ndarray, change: np.ndarray, on: int, off: int) -> tuple[
     """The duty cycle needs another start of the same size: the next, or else the last."""
     working_s = time_s[off] - time_s[on]
     alike = np.abs(change - change[on]) < _ALIKE * np.abs(change[on])
-    later, earlier = time_s[off:][alike[off:]], time_s[:on][alike[:on]]
-    period_s = min([*(later[:1] - time_s[on])] or [*(time_s[on] - earlier[-1:])] or [np.nan])
+    later_s = time_s[off:][alike[off:]]
+    earlier_s = time_s[:on][alike[:on]]
+    if len(later_s):
+        period_s = later_s[0] - time_s[on]
+    elif len(earlier_s):
+        period_s = time_s[on] - earlier_s[-1]
+    else:
+        period_s = np.nan
     return working_s, np.minimum(working_s / period_s, 1)

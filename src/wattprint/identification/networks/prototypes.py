@@ -4,11 +4,12 @@ import numpy as np
 from sklearn.cluster import DBSCAN
 from sklearn.metrics import pairwise_distances
 
-from wattprint.identification.encoding import FEATURES, Encoding
+from wattprint.identification.signal.encoding import FEATURES, Encoding
 from wattprint.identification.signal.waveforms import Waveforms
 
 _RADIUS = 0.25
-_MOST, _MOST_CLUSTERED = 96, 1500
+_MOST_PROTOTYPES = 96
+_MOST_CLUSTERED = 1500
 
 
 def pick_prototypes(seen: Waveforms, classes: np.ndarray, encoding: Encoding) -> np.ndarray:
@@ -25,7 +26,7 @@ def pick_prototypes(seen: Waveforms, classes: np.ndarray, encoding: Encoding) ->
         points = np.hstack([shape, encoding.features(seen[rows])[:, :FEATURES] / FEATURES**0.5])
         clusters = DBSCAN(_RADIUS, min_samples=1).fit_predict(points)
         largest = np.argsort(-np.bincount(clusters), kind="stable")
-        for cluster in largest[: max(1, _MOST // (classes.max() + 1))]:
+        for cluster in largest[: max(1, _MOST_PROTOTYPES // (classes.max() + 1))]:
             own = points[clusters == cluster]
             nearest = pairwise_distances(own, own.mean(axis=0, keepdims=True)).argmin()
             picked.append(rows[clusters == cluster][nearest])

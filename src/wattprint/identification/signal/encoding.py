@@ -1,18 +1,18 @@
 """From waveforms to a network's inputs, with constants that the training set fixes."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from wattprint.identification.signal.images import Scales, rasterise
+from wattprint.identification.signal.images import COLOURED_STYLES, Scales, rasterise
 from wattprint.identification.signal.long_term import NAMES, compress, long_term_features
 from wattprint.identification.signal.waveforms import Waveforms
+from wattprint.models import Model
 
 FEATURES = len(NAMES)
 _PIXELS_AT_ONCE = 1 << 19
-_LEAST_SPREAD, _MOST_DEVIATIONS = 0.3, 5
+_LEAST_SPREAD = 0.3
+_MOST_DEVIATIONS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,11 @@ class Encoding:
         return cls(image, resolution, scales, features.mean(0).filled(0), spread)
 
     @classmethod
-    def stored(cls, settings: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Encoding":
-        scales = Scales(*(arrays[name] for name in Scales._fields))
+    def of(cls, model: Model) -> "Encoding":
+        """The encoding that a stored network was trained with."""
+        settings = model.card.settings
+        arrays = model.arrays
+        scales = Scales(arrays["span_v"], arrays["least_w"], arrays["most_w"])
         return cls(
             settings["image"], settings["resolution"], scales, arrays["mean"], arrays["spread"]
         )
@@ -45,7 +48,7 @@ class Encoding:
 
     @property
     def channels(self) -> int:
-        return 3 if self.image in ("colour", "power") else 1
+        return 3 if self.image in COLOURED_STYLES else 1
 
     def images(self, seen: Waveforms) -> np.ndarray:
         return rasterise(

@@ -1,16 +1,18 @@
 """The five methods that Liu and others compare with, on fusion's batches and number of steps."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
 from sklearn.ensemble import BaggingClassifier
 from torch import Tensor, nn
 
-from wattprint.identification.encoding import FEATURES, Encoding
-from wattprint.identification.network_training import Lesson, batches_of
 from wattprint.identification.networks.base import image_tower
+from wattprint.identification.networks.batches import LabelledWaveforms, balanced_batches
+from wattprint.identification.networks.fusion_trainer import BATCH_SIZE, NOISY_SHARE
 from wattprint.identification.networks.losses import PlainLoss
+from wattprint.identification.signal.encoding import FEATURES, Encoding
 from wattprint.identification.signal.waveforms import Waveforms
 from wattprint.ml.pytorch.loop import Plan, fit
 
@@ -56,12 +58,14 @@ def _recurrence_graph(seen: Waveforms) -> np.ndarray:
     return np.log1p(steps).reshape(len(seen), -1)
 
 
-def train_rival(name: str, lesson: Lesson, steps: int) -> Namer:
-    encoding = Encoding.fit(lesson.seen, "continuous", _SIZE)
+def train_baseline(name: str, events: LabelledWaveforms, steps: int, seed: int = 0) -> Namer:
+    batches = partial(balanced_batches, events, size=BATCH_SIZE, noisy_share=NOISY_SHARE)
+    encoding = Encoding.fit(events.seen, "continuous", _SIZE)
     if name == "bagged trees":
-        rng, draw = np.random.default_rng(lesson.seed), batches_of(lesson, encoding.features)
+        rng = np.random.default_rng(seed)
+        draw = batches(encoding.features)
         rows, classes = map(np.concatenate, zip(*(draw(rng) for _ in range(30)), strict=True))
-        trees = BaggingClassifier(n_estimators=50, random_state=lesson.seed).fit(rows, classes)
+        trees = BaggingClassifier(n_estimators=50, random_state=seed).fit(rows, classes)
         return lambda seen: trees.predict(encoding.features(seen))
 
     def image_and_power(seen: Waveforms) -> np.ndarray:
@@ -70,8 +74,10 @@ def train_rival(name: str, lesson: Lesson, steps: int) -> Namer:
     def wave_and_features(seen: Waveforms) -> np.ndarray:
         return np.hstack([_shape_of(seen), encoding.features(seen)])
 
-    torch.manual_seed(lesson.seed)
-    image, wave, features = (1, _SIZE, _SIZE), (1, lesson.seen.current.shape[1]), (2, FEATURES)
+    torch.manual_seed(seed)
+    image = (1, _SIZE, _SIZE)
+    wave = (1, events.seen.current.shape[1])
+    features = (2, FEATURES)
     lenet = nn.Sequential(
         *(nn.Conv2d(1, 6, 5), nn.ReLU(), nn.MaxPool2d(2)),
         *(nn.Conv2d(6, 16, 5), nn.ReLU(), nn.MaxPool2d(2)),
@@ -88,11 +94,11 @@ def train_rival(name: str, lesson: Lesson, steps: int) -> Namer:
             [(wave, _line_tower(1, 3)), (features, _line_tower(2, 1))],
         ),
     }[name]
-    network = Towers(towers, len(lesson.names))
-    network(torch.from_numpy(encode(lesson.seen[:2])))
+    network = Towers(towers, events.classes.max() + 1)
+    network(torch.from_numpy(encode(events.seen[:2])))
     loss = PlainLoss(network)
-    fit(loss, loss, batches_of(lesson, encode), Plan(steps, learning_rate=5e-3, seed=lesson.seed))
+    fit(loss, loss, batches(encode), Plan(steps, learning_rate=5e-3, seed=seed))
     return lambda seen: network(torch.from_numpy(encode(seen))).argmax(1).numpy()
 
 
-RIVALS = ("bagged trees", "recurrence graph CNN", "LeNet-5", "MLP", "two 1-D towers")
+BASELINES = ("bagged trees", "recurrence graph CNN", "LeNet-5", "MLP", "two 1-D towers")
