@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
@@ -20,7 +21,7 @@ from paho.mqtt import client as mqtt
 
 import wattprint
 from wattprint import WattprintError
-from wattprint.disaggregation.profile.home import Home
+from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.stream import Stream
 from wattprint.live.monitor import Monitor
 from wattprint.live.mqtt.address import parse_address
@@ -36,6 +37,7 @@ CONFIG = "homeassistant/device/wattprint_home/config"
 STATUS = "wattprint/home/status"
 POWER = "wattprint/home/power"
 ENERGY = "wattprint/home/energy"
+MIDNIGHT_S = 19_700 * 86_400
 WITHOUT_PYTORCH = "import sys; sys.modules['torch'] = None; from wattprint.cli import main; main()"
 
 
@@ -110,6 +112,12 @@ class Listener:
     def close(self):
         self.client.disconnect()
         self.client.loop_stop()
+
+
+@pytest.fixture
+def no_guesses(monkeypatch):
+    """Name nothing provisionally, which is most of a replay's work."""
+    monkeypatch.setattr(Stream, "_guess", lambda *_: {})
 
 
 @pytest.fixture
@@ -215,6 +223,7 @@ def test_generation_of_either_sign_is_added_but_not_the_inverters_standby(sign):
     assert read("grid", 300).power_w == 300
     assert read("solar", sign * 2000) is None
     assert read("grid", -1500).power_w == 500
+    assert math.isnan(read("grid", -2100).power_w)
     read("solar", sign * -8)
     assert read("grid", 300).power_w == 300
 
@@ -227,8 +236,8 @@ def test_a_users_name_stays_text_in_discovery():
     assert components[f"{slug(names[2])}_power"]["name"].startswith(names[2])
 
 
-def test_stops_at_random_moments_neither_lose_nor_repeat_energy(home, tmp_path, monkeypatch):
-    monkeypatch.setattr(Stream, "_guess", lambda *_: {})
+@pytest.mark.usefixtures("no_guesses")
+def test_stops_at_random_moments_neither_lose_nor_repeat_energy(home, tmp_path):
     meter = resample(home["aggregate"][:"2025-03-06"], 30).astype(float)
     cuts = np.sort([0, len(meter), *np.random.default_rng(0).integers(len(meter), size=8)])
     seen_kwh = [0]
@@ -247,17 +256,76 @@ def test_stops_at_random_moments_neither_lose_nor_repeat_energy(home, tmp_path, 
     assert sum(monitor.stream.energy_kwh.values()) == pytest.approx(2 * seen_kwh[-1])
 
 
-def test_live_net_power_is_not_taken_for_use_around_export(tmp_path):
-    with (
-        closing(Store(tmp_path / "state.db")) as store,
-        pytest.warns(UserWarning, match="`generation_topics`"),
-    ):
+def replay(state, times_s, powers_w):
+    """The monitor after these readings, and the provisional total at each."""
+    with closing(Store(state)) as store:
         monitor = Monitor(store, wattprint.load_model(), Home())
-        watts = []
-        for at_s, net_w in ((0, -500), (130, -600), (3600, 50), (30_000, 300)):
-            monitor.add(1_700_000_000 + at_s, net_w)
-            watts.append(monitor.power_w["aggregate"])
-    assert watts == pytest.approx([math.nan] * 3 + [300], nan_ok=True)
+        totals_w = []
+        for time_s, power_w in zip(times_s, powers_w, strict=True):
+            monitor.add(MIDNIGHT_S + float(time_s), float(power_w))
+            totals_w.append(monitor.power_w["aggregate"])
+        monitor.save()
+    return monitor, np.array(totals_w)
+
+
+@pytest.mark.usefixtures("no_guesses")
+def test_net_power_is_not_taken_for_use_by_day_even_after_a_restart(tmp_path):
+    hours = np.arange(0, 40, 1 / 30)
+    net_w = 400 - np.maximum(1500 * np.sin((hours - 6) / 12 * np.pi), 0)
+    net_w[hours > 24] = 400  # a dull day
+    first = hours < 24
+    with pytest.warns(UserWarning, match="`generation_topics`"):
+        _, before_w = replay(tmp_path / "state.db", 3600 * hours[first], net_w[first])
+    monitor, after_w = replay(tmp_path / "state.db", 3600 * hours[~first], net_w[~first])
+    totals_w = np.r_[before_w, after_w]
+    assert np.isnan(totals_w[(hours > 7.1) & (hours < 18)]).all()
+    assert np.isnan(totals_w[hours > 30]).all()
+    assert (totals_w[(hours > 19) & (hours < 29)] == 400).all()
+    # The first morning is left out too, as it settles after the export is seen.
+    dark_h = (monitor.stream.settled_s - MIDNIGHT_S) / 3600 - 13
+    assert monitor.energy_kwh["aggregate"] == pytest.approx(0.4 * dark_h, abs=0.1)
+
+
+@pytest.mark.usefixtures("no_guesses")
+def test_three_negative_minutes_are_only_a_gap(tmp_path):
+    net_w = np.full(60, 300)
+    net_w[20:23] = -500, -600, -550
+    _, totals_w = replay(tmp_path / "state.db", 60 * np.arange(60), net_w)
+    assert np.flatnonzero(np.isnan(totals_w)).tolist() == [20, 21, 22]
+
+
+@pytest.mark.filterwarnings("ignore:The meter exports")
+@pytest.mark.usefixtures("no_guesses")
+def test_a_meter_that_exports_by_night_too_shows_no_use(tmp_path):
+    net_w = np.tile([-500, -300, 40], 300)
+    with pytest.warns(UserWarning, match="Every hour is left out"):
+        _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(900), net_w)
+    assert np.isnan(totals_w[30:]).all()
+
+
+@pytest.mark.parametrize("exported", [(10, 11, 14), (22, 23, 0, 2), (5,)])
+@pytest.mark.usefixtures("no_guesses")
+def test_a_released_states_export_hours_stay_hidden_for_three_weeks(tmp_path, exported):
+    state = tmp_path / "state.db"
+    Store(state).close()
+    exported_s = [
+        MIDNIGHT_S - 86_400 + 3600 * hour if hour in exported else 0 for hour in range(24)
+    ]
+    with closing(sqlite3.connect(state)) as database, database:
+        database.execute("INSERT INTO facts VALUES ('exported_s', ?)", [json.dumps(exported_s)])
+    near = {(hour + step) % 24 for hour in exported for step in range(-3, 4)}
+    times_s = np.arange(60, 86_400, 120)
+
+    def hidden_hours(day):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The home could not be learnt")
+            _, totals_w = replay(state, day * 86_400 + times_s, np.full(len(times_s), 300))
+        # A reading after days without any counts only once the next bears it out.
+        return set(times_s[1:][np.isnan(totals_w[1:])] // 3600)
+
+    assert hidden_hours(0) == near
+    assert hidden_hours(19) == near
+    assert hidden_hours(22) == set()
 
 
 def test_a_foreign_newer_or_busy_state_file_is_refused(tmp_path):

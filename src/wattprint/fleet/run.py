@@ -7,7 +7,7 @@ from typing import Any
 
 from distributed import Client
 
-from wattprint.billing.summary import tariff_for
+from wattprint.billing.tariffs import tariff_for
 from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME
 from wattprint.disaggregation.profile.home import HomeLike, read_home
 from wattprint.errors import WattprintError, current_flags, option

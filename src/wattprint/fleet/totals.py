@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wattprint.billing.summary import summarise
-from wattprint.disaggregation.pipeline import Breakdown
+from wattprint.disaggregation.result import Breakdown
 
 UNNAMED = "unnamed_loads"
 OTHER_PARTS = ("always_on", "unexplained")

@@ -12,7 +12,7 @@ import pydantic_core
 
 from wattprint import __version__
 from wattprint.disaggregation.pipeline import disaggregate
-from wattprint.disaggregation.profile.home import Home
+from wattprint.disaggregation.profile.settings import Home
 from wattprint.errors import WattprintError, naming_flags
 from wattprint.fleet.inputs import MeterInput, digest_of
 from wattprint.fleet.totals import MeterTotals, totals_of

@@ -2,16 +2,17 @@
 
 import math
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import Appliance
-from wattprint.disaggregation.profile.home import Home
-from wattprint.disaggregation.profile.learning import HomeProfile, corrected
+from wattprint.disaggregation.profile.profile import HomeProfile, corrected
+from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.stream import Stream
 from wattprint.errors import WattprintError
-from wattprint.live.export_hours import ExportHours
+from wattprint.live.daylight import DaylightTracker
 from wattprint.live.relearning import relearn_home
 from wattprint.live.store import KEPT_S, Checkpoint, Store
 from wattprint.models import Model
@@ -38,7 +39,8 @@ class Monitor:
         self._model = model
         self._home = home
         self._profile = store.profile() or HomeProfile(0)
-        self.stream = Stream(model=model, profile=self._profile, home=home)
+        self._daylight = DaylightTracker(store.daylight())
+        self.stream = Stream(model=model, profile=self._profile_in_use(), home=home)
         names = [appliance.name for appliance in self.stream.appliances]
         self._lacks = corrected(HomeProfile(0), home, names).absent
 
@@ -46,7 +48,6 @@ class Monitor:
         self.stream.energy_kwh = checkpoint.energy_kwh
         self.stream.settled_s = checkpoint.settled_s
         self._learn_at_s = checkpoint.learn_at_s
-        self._export_hours = ExportHours(checkpoint.exported_s)
 
         self.power_w: dict[str, float] = {}
         self._unsaved: list[tuple[float, float]] = []
@@ -76,13 +77,14 @@ class Monitor:
         if time_s <= self._newest_s or self._is_another_phase(time_s):
             return
         self._newest_s = time_s
-        use_w = self._export_hours.use_w(time_s, power_w)
-        self._unsaved.append((time_s, use_w))
-        update = self.stream.push(time_s, use_w)
+        self._unsaved.append((time_s, power_w))
+        update = self.stream.push(time_s, power_w)
         self.power_w = update.provisional
         unsaved_since_s, _ = self._unsaved[0]
         if update.settled is not None or time_s - unsaved_since_s >= _SAVE_EVERY_S:
             self.save()
+        if self._daylight.is_due(time_s, power_w):
+            self._update_daylight(time_s)
         self._learn_if_due(time_s)
 
     def learn(self, meter: pd.Series | pd.DataFrame) -> None:
@@ -95,17 +97,25 @@ class Monitor:
             counters=self.energy_kwh,
         )
         self._store.save_profile(self._profile)
-        self.stream.use(self._profile)
+        self.stream.use(self._profile_in_use())
 
     def save(self) -> None:
         checkpoint = Checkpoint(
             energy_kwh=self.stream.energy_kwh,
             settled_s=self.stream.settled_s,
             learn_at_s=self._learn_at_s,
-            exported_s=self._export_hours.exported_s,
         )
         self._store.save_checkpoint(checkpoint, self._unsaved)
         self._unsaved = []
+
+    def _profile_in_use(self) -> HomeProfile:
+        """A history's daylight does not count: it may lack generation that is added live."""
+        return replace(self._profile, daylight=self._daylight.daylight)
+
+    def _update_daylight(self, time_s: float) -> None:
+        self._daylight.update(time_s, self._stored_meter())
+        self._store.save_daylight(self._daylight.daylight)
+        self.stream.use(self._profile_in_use())
 
     def _is_another_phase(self, time_s: float) -> bool:
         """Phases that come one by one would each look like a step of their own."""
@@ -119,13 +129,14 @@ class Monitor:
             self._learn_at_s = time_s + wait_s
         elif time_s >= self._learn_at_s:
             self._learn_at_s = time_s + _LEARN_EVERY_S
-            self.save()
+            meter = self._daylight.own_use(self._stored_meter())
             try:
-                self.learn(self._stored_meter())
+                self.learn(meter)
             except WattprintError as error:
                 warnings.warn(f"The home could not be learnt today: {error}", stacklevel=2)
 
     def _stored_meter(self) -> pd.Series:
+        self.save()
         rows = np.fromiter(self._store.means(_LEARNING_PERIOD_S), np.dtype((float, 2)))
         time_ms, power_w = rows.T
         return pd.Series(power_w, utc_index(1000 * time_ms.astype(np.int64)))

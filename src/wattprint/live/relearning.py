@@ -7,9 +7,9 @@ from itertools import count
 import pandas as pd
 
 from wattprint.disaggregation.loads.discovery import MOST_LOADS
-from wattprint.disaggregation.pipeline import learn_sparingly
-from wattprint.disaggregation.profile.home import Home
-from wattprint.disaggregation.profile.learning import HomeProfile
+from wattprint.disaggregation.pipeline import learn_home
+from wattprint.disaggregation.profile.profile import HomeProfile
+from wattprint.disaggregation.profile.settings import Home
 from wattprint.errors import WattprintError
 from wattprint.models import Model
 from wattprint.timeseries.timeline import COARSE_S
@@ -32,9 +32,8 @@ def relearn_home(
     ]
     known = (*home.loads, *kept)
     find_loads = home.find_loads and len(kept) < MOST_LOADS
-    learnt = learn_sparingly(
-        meter, model, replace(home, lacks=(), loads=known, find_loads=find_loads)
-    )
+    home = replace(home, lacks=(), loads=known, find_loads=find_loads)
+    learnt = learn_home(meter, model=model, home=home, low_memory=True)
     if learnt.step_s > COARSE_S:
         raise WattprintError(
             "The readings are over 2 minutes apart, too coarse to watch; "

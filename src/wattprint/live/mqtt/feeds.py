@@ -102,10 +102,13 @@ class HomeFeed:
             if not from_generation:
                 self._warn_if_never_usable()
             return None
-        power_w = self._meter.total_w(time_s) + self._generation_w(time_s)
+        generation_w = self._generation_w(time_s)
+        power_w = self._meter.total_w(time_s) + generation_w
         if not math.isnan(power_w):
             self._has_had_power = True
             self._warn_if_kilowatts(power_w)
+        if power_w < 0 and generation_w > 0:  # no export, but two meters not read together
+            power_w = math.nan
         return Reading(time_s, power_w)
 
     def _generation_w(self, time_s: float) -> float:
