@@ -228,11 +228,11 @@ def test_the_workers_name_options_as_the_caller_does(
     cluster, refused, meters, tmp_path, as_data_set
 ):
     path = tmp_path / "in.parquet"
-    rows = as_rows({"a": meters["flat 2"]})
+    rows = as_rows({"a": meters["flat 2"].clip(500, 500)})
     (rows if as_data_set else rows.drop(columns="meter_id")).to_parquet(path)
-    options = ("--scheduler", cluster.scheduler.address, "--column", "absent")
+    options = ("--scheduler", cluster.scheduler.address)
     with pytest.raises(WattprintError, match="`column`"):
-        disaggregate_fleet(path, tmp_path / "python", scheduler=cluster, column="absent")
+        disaggregate_fleet(path, tmp_path / "python", scheduler=cluster)
     assert "--column" in refused("fleet", path, "--out", tmp_path / "command", *options)
 
 
