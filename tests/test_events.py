@@ -145,7 +145,7 @@ def test_a_short_capture_shows_its_one_change_and_a_brief_load_is_noted(tmp_path
     )
     assert short["delta_w"].tolist() == pytest.approx([230 * np.cos(0.7)], rel=0.02)
     capture = read_capture(save(tmp_path / "a.npz", *mains(6, [(HEATER, 3, 3.7)])))
-    assert "--min-hold" in detect_events(capture).attrs["assumptions"][-1]
+    assert "`min_hold_s`" in detect_events(capture).attrs["assumptions"][-1]
     assert len(detect_events(capture, min_hold_s=0.3)) == 2
 
 

@@ -75,8 +75,8 @@ def sliding_cusum(level_w: np.ndarray, window: int, drift_w: float | np.ndarray)
     """
     padded = np.pad(level_w, window, mode="edge")
     mean_w = uniform_filter1d(padded, window, origin=-(window // 2))[: len(level_w)]
-    rise = np.zeros_like(level_w)
-    fall = np.zeros_like(level_w)
+    rise = np.zeros(len(level_w), level_w.dtype)
+    fall = np.zeros(len(level_w), level_w.dtype)
     for ahead in range(window, 2 * window):
         excess_w = padded[ahead : ahead + len(level_w)] - mean_w
         rise = np.maximum(0, rise + excess_w - drift_w)

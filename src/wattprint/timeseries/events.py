@@ -20,10 +20,6 @@ _BRIEF_S = 3
 _LARGE_W = 200
 
 
-def check_thresholds(min_step_w: float | None, min_hold_s: float | None) -> None:
-    check_positive(min_step_w=min_step_w, min_hold_s=min_hold_s)
-
-
 def steps_within(power_w: np.ndarray, stretch: np.ndarray, criteria: Criteria) -> Steps:
     """Steps in stretches that are laid end to end, less those that only a gap made."""
     steps = find_steps(power_w, criteria)
@@ -37,7 +33,7 @@ def power_events(
     readings: pd.Series, min_step_w: float | None = None, min_hold_s: float | None = None
 ) -> pd.DataFrame:
     """``timestamp`` (``time_s`` for elapsed time), ``delta_w`` and ``run`` of each event."""
-    check_thresholds(min_step_w, min_hold_s)
+    check_positive(min_step_w=min_step_w, min_hold_s=min_hold_s)
     is_series = isinstance(readings, pd.Series)
     if not is_series or not isinstance(readings.index, pd.DatetimeIndex | pd.TimedeltaIndex):
         raise WattprintError("Give a capture or a Series of watts indexed by time; see read_meter.")
