@@ -133,7 +133,7 @@ class Fitted:
 def check_model_path(
     path: str | os.PathLike[str],
     *,
-    job: str | None = None,
+    job: str,
     taught: Collection[str] = (),
     overwrite: bool = False,
 ) -> None:
@@ -149,10 +149,10 @@ def check_model_path(
             return "exists and is not a model that this Wattprint reads"
         if _edited(path):
             return NOT_OURS
-        if job and earlier.job != job:
+        if earlier.job != job:
             return f"is a model made to {earlier.job}"
         lost = [name for name in earlier.taught if name not in taught]
-        if lost and job:
+        if lost:
             return f"has learnt {', '.join(lost)}, which would be lost unless you teach from it"
         return None
 

@@ -1,6 +1,5 @@
 """A result that is one CSV file. A receipt beside it tells whether it has been edited."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
@@ -8,12 +7,7 @@ import pandas as pd
 from wattprint.files import NOT_OURS, Receipt, check_replaceable, digest_of, replacing
 from wattprint.reports.folder import as_csv
 
-EVENTS_HEADER = re.compile(rb"")
 _ROWS_AT_ONCE = 1 << 16
-
-
-def check_csv_path(path: Path, header: re.Pattern[bytes], kind: str) -> None:
-    check_csv(path, kind="table")
 
 
 def check_csv(path: Path, *, kind: str, overwrite: bool = False) -> None:
@@ -25,9 +19,7 @@ def check_csv(path: Path, *, kind: str, overwrite: bool = False) -> None:
     check_replaceable(path, objection, overwrite=overwrite)
 
 
-def write_csv(
-    table: pd.DataFrame, path: Path, *, kind: str = "table", overwrite: bool = False
-) -> None:
+def write_csv(table: pd.DataFrame, path: Path, *, kind: str, overwrite: bool = False) -> None:
     """Write the table whole or not at all. ``kind`` is a word for it, such as "events"."""
     check_csv(path, kind=kind, overwrite=overwrite)
     receipt = Receipt(path, kind)
