@@ -110,5 +110,27 @@ def test_leave_one_home_out_never_trains_on_the_scored_home(run, tmp_path):
     assert json.loads((out / "summary.json").read_text())["warnings"] == []
 
 
+def test_an_evaluation_shows_itself_briefly_and_escapes_names(home):
+    table = home[["aggregate", "kettle"]].iloc[:14_400].rename(columns={"kettle": "<b>urn"})
+    model = wattprint.train_disaggregator(table, method="mean", validate=False)
+    with pytest.warns(UserWarning, match="training data"):
+        evaluation = wattprint.evaluate({"<i>flat": table}, {"<u>mine": model})
+    assert repr(evaluation) == "<Evaluation of <u>mine on 1 home>"
+    view = evaluation._repr_html_()
+    for tag in "biu":
+        assert f"<{tag}>" not in view
+        assert f"&lt;{tag}&gt;" in view
+
+
+def test_edited_scores_are_replaced_only_when_asked(run, refused, home, tmp_path):
+    home.iloc[:14_400].to_parquet(tmp_path / "flat.parquet")
+    command = ("evaluate", tmp_path / "flat.parquet", "--out", tmp_path / "scores")
+    assert run(*command).returncode == 0
+    (tmp_path / "scores" / "scores.csv").write_text("my notes")
+    assert "--overwrite" in refused(*command)
+    assert run(*command, "--overwrite").returncode == 0
+    assert (tmp_path / "scores" / "scores.csv").read_text().startswith("home,")
+
+
 def test_a_home_without_the_models_appliances_is_refused(refused, meter_file):
     assert "no sub-meter" in refused("evaluate", meter_file)

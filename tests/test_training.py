@@ -6,11 +6,13 @@ import torch
 import wattprint
 from wattprint import WattprintError, train_disaggregator
 from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.networks.unet import UNet
 from wattprint.disaggregation.training.preparation import prepare_homes, repair
 from wattprint.disaggregation.training_set.homes import TrainingHome, sharpen
 from wattprint.disaggregation.training_set.recorded_windows import RecordedWindows
 from wattprint.ml.pytorch import loop
 from wattprint.ml.pytorch.checkpoint import Checkpoint
+from wattprint.ml.pytorch.export import restore_weights
 
 
 @pytest.fixture
@@ -42,7 +44,8 @@ def doubling(rng):
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path, monkeypatch):
     monkeypatch.setattr(loop, "_SAVE_EVERY_S", 0)
-    checkpoint, drawn = Checkpoint(tmp_path / "checkpoint", "run"), []
+    checkpoint = Checkpoint(tmp_path / "checkpoint", "run")
+    drawn = []
     validation = [doubling(np.random.default_rng(1))]
 
     def interrupted_once(rng):
@@ -96,6 +99,59 @@ def test_a_file_in_the_checkpoints_place_is_kept(refused, table_file, tmp_path):
     assert "is not a checkpoint" in refused(
         "train", "disaggregator", table_file, "--out", tmp_path / "model"
     )
+
+
+def test_overwrite_replaces_files_that_are_in_the_way(run, table_file, tmp_path):
+    for name in ("model", "model.checkpoint"):
+        (tmp_path / name).write_text("mine")
+    command = ("train", "disaggregator", table_file, "--method", "mean")
+    assert run(*command, "--out", tmp_path / "model", "--overwrite").returncode == 0
+    assert wattprint.load_model(tmp_path / "model").card.method == "mean"
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_the_environment_chooses_the_precision(precision, monkeypatch):
+    monkeypatch.setenv("WATTPRINT_PRECISION", precision)
+    network = torch.nn.Linear(2, 1)
+    seen = set()
+
+    def loss(inputs):
+        outputs = network(inputs)
+        seen.add(str(outputs.dtype))
+        return outputs.sum()
+
+    loop.fit(network, loss, lambda rng: [np.ones((1, 2), np.float32)], loop.Plan(2))
+    assert seen == {f"torch.{precision}"}
+
+
+@pytest.mark.parametrize("key", ["scale_w", "least_sureness", "appliances"])
+def test_a_damaged_model_is_not_fine_tuned(table, key):
+    shipped = wattprint.load_model()
+    settings = {name: value for name, value in shipped.card.settings.items() if name != key}
+    with pytest.raises(WattprintError, match="lacks a part"):
+        train_disaggregator(table, start_from=shipped.with_card(settings=settings), steps=1)
+
+
+def test_weights_of_another_shape_are_refused():
+    with pytest.raises(WattprintError, match="do not fit"):
+        restore_weights(UNet([10], [100]), wattprint.load_model().graph)
+
+
+@pytest.mark.parametrize(
+    ("plug", "cause"),
+    [
+        (pd.Series([1.0, 2.0]), "`plug` must be a Series"),
+        (pd.Series(np.nan, pd.date_range("2025-03-03", periods=9, tz="UTC")), "under two readings"),
+    ],
+)
+def test_an_unusable_plug_is_refused(table, plug, cause):
+    with pytest.raises(WattprintError, match=cause):
+        wattprint.teach(table["aggregate"], "kiln", plug=plug)
+
+
+def test_the_plugs_file_has_its_own_flags(refused, meter_file, tmp_path):
+    command = ("teach", meter_file, "--name", "kiln", "--out", tmp_path / "model")
+    assert "--plug-unit" in refused(*command, "--plug", meter_file, "--plug-unit", "stone")
 
 
 def test_a_short_run_learns_the_kettle(run, table_file, home, tmp_path):
@@ -199,6 +255,7 @@ def apart_in_time(table):
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
+        (lambda table: [table], {}, "must be a DataFrame or a mapping"),
         (apart_in_time, {}, "never have a value at the same time"),
         (lambda table: table[["aggregate"]], {}, "no sub-meter"),
         (lambda table: table[["aggregate"]].assign(kettle=0.0), {}, "never switches on"),

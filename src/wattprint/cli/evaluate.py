@@ -1,5 +1,6 @@
 """``wattprint evaluate``."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,20 @@ from wattprint.errors import WattprintError
 if TYPE_CHECKING:
     from wattprint.disaggregation.training.evaluation import Evaluation
     from wattprint.metrics.labels import LabelEvaluation
+
+
+@dataclass(frozen=True)
+class _Request:
+    """The options that mean the same for all three jobs."""
+
+    data: list[Path]
+    models: list[str]
+    methods: list[str]
+    minutes: float | None
+    steps: int | None
+    seed: int
+    out: Path | None
+    overwrite: bool
 
 
 @options.with_meter_options
@@ -48,127 +63,135 @@ def evaluate(
     features: options.Features = None,
     min_confidence: options.MinConfidence = None,
     seed: options.Seed = 0,
+    overwrite: options.Overwrite = False,
     *,
     meter: dict[str, Any],
     capture: dict[str, Any],
 ) -> None:
     """Score disaggregators on sub-metered homes, or another model on labelled examples."""
-    from wattprint.disaggregation.inputs.appliances import belongs_to, every_appliance
-    from wattprint.reports.evaluation_page import EVALUATION_FILES
-    from wattprint.reports.folder import check_folder
-    from wattprint.reports.identification_page import LABEL_EVALUATION_FILES, write_label_evaluation
-
     if models and methods:
         raise WattprintError(
             "--model scores trained models and --leave-one-out trains its own; give one of them."
         )
-    cards = [wattprint.load_model(model).card for model in models or []]
-    if any(card.job == "classify" for card in cards):
-        reading = {name: meter[name] for name in ("column", "tz", "stamp", "date_order")}
-        return _evaluate_classifier(
-            data, models or [], out, label or "label", group, min_confidence, reading
+    request = _Request(data, models or [], methods or [], minutes, steps, seed, out, overwrite)
+    jobs = {wattprint.load_model(model).card.job for model in request.models}
+    if "classify" in jobs:
+        _evaluate_classifier(request, label or "label", group, min_confidence, meter)
+    elif "identify" in jobs or label or group:
+        _evaluate_identifier(
+            request, label or "label", group, min_confidence, folds, features, capture
         )
-    identifies = bool(label or group) or any(card.job == "identify" for card in cards)
-    if out:
-        check_folder(out, LABEL_EVALUATION_FILES if identifies else EVALUATION_FILES)
-
-    if identifies:
-        if len(models or methods or []) > 1 or (methods and not group):
-            raise WattprintError(
-                "Give one identifier with --model, or one method with --leave-one-out and --group."
-            )
-        label = label or "label"
-        rows = wattprint.read_examples(data, label=label, group=group, **capture)
-        if methods and group:
-            scored = wattprint.leave_one_group_out(
-                rows,
-                group,
-                label=label,
-                method=methods[0],
-                columns=features,
-                min_confidence=min_confidence,
-                folds=folds,
-                minutes=minutes,
-                steps=steps,
-                seed=seed,
-                progress=True,
-            )
-        else:
-            scored = wattprint.evaluate_identifier(
-                rows, *models or [], label=label, min_confidence=min_confidence
-            )
-        if out:
-            write_label_evaluation(scored, out)
-        _show_labels(scored)
     else:
-        cards = cards or ([] if methods else [wattprint.load_model().card])
-        wanted = appliances or [
-            name for card in cards for name in (one.name for one in every_appliance(card))
-        ]
-        homes = wattprint.read_homes(
-            data,
-            names=options.parse_names(names),
-            keep=belongs_to(wanted) if wanted else None,
-            **meter,
-        )
-        if methods:
-            compared = wattprint.leave_one_home_out(
-                homes,
-                methods,
-                appliances=appliances,
-                minutes=minutes,
-                steps=steps,
-                seed=seed,
-                progress=True,
-            )
-        else:
-            compared = wattprint.evaluate(homes, models or ["default"])
-        _report_power(compared, out)
+        _evaluate_disaggregators(request, appliances, options.parse_names(names), meter)
     if out:
         say(f"Report: {out / 'report.html'}")
-    return None
 
 
-def _evaluate_classifier(
-    data: list[Path],
-    models: list[str],
-    out: Path | None,
+def _evaluate_disaggregators(
+    request: _Request, appliances: list[str] | None, names: dict[str, str], meter: dict[str, Any]
+) -> None:
+    from wattprint.disaggregation.inputs.appliances import belongs_to
+    from wattprint.reports.evaluation_page import EVALUATION_FILES
+
+    _check_out(request, EVALUATION_FILES)
+    models = [] if request.methods else request.models or ["default"]
+    cards = [wattprint.load_model(model).card for model in models]
+    wanted = appliances or [name for card in cards for name in (*card.classes, *card.taught)]
+    keep = belongs_to(wanted) if wanted else None
+    homes = wattprint.read_homes(request.data, names=names, keep=keep, **meter)
+    if request.methods:
+        evaluation = wattprint.leave_one_home_out(
+            homes,
+            request.methods,
+            appliances=appliances,
+            minutes=request.minutes,
+            steps=request.steps,
+            seed=request.seed,
+            progress=True,
+        )
+    else:
+        evaluation = wattprint.evaluate(homes, models)
+    if request.out:
+        wattprint.write_evaluation(evaluation, request.out, overwrite=request.overwrite)
+    _show_power(evaluation)
+
+
+def _evaluate_identifier(
+    request: _Request,
     label: str,
     group: str | None,
     min_confidence: float | None,
-    reading: dict[str, Any],
+    folds: int | None,
+    features: list[str] | None,
+    capture: dict[str, Any],
 ) -> None:
-    from wattprint.classification.days import split_curves
-    from wattprint.classification.training import labels_of
-    from wattprint.reports.curves_page import CURVE_FILES, write_curves_report
+    from wattprint.reports.identification_page import LABEL_EVALUATION_FILES, write_label_evaluation
+
+    if len(request.models or request.methods) > 1 or (request.methods and not group):
+        raise WattprintError(
+            "Give one identifier with --model, or one method with --leave-one-out and --group."
+        )
+    _check_out(request, LABEL_EVALUATION_FILES)
+    rows = wattprint.read_examples(request.data, label=label, group=group, **capture)
+    if request.methods and group:
+        evaluation = wattprint.leave_one_group_out(
+            rows,
+            group,
+            label=label,
+            method=request.methods[0],
+            columns=features,
+            min_confidence=min_confidence,
+            folds=folds,
+            minutes=request.minutes,
+            steps=request.steps,
+            seed=request.seed,
+            progress=True,
+        )
+    else:
+        model = request.models[0] if request.models else "plaid"
+        evaluation = wattprint.evaluate_identifier(
+            rows, model, label=label, min_confidence=min_confidence
+        )
+    if request.out:
+        write_label_evaluation(evaluation, request.out, overwrite=request.overwrite)
+    _show_labels(evaluation)
+
+
+def _evaluate_classifier(
+    request: _Request,
+    label: str,
+    group: str | None,
+    min_confidence: float | None,
+    meter: dict[str, Any],
+) -> None:
+    from wattprint.reports.curve_results import CURVE_FILES, write_classifier_evaluation
+
+    if len(request.models) > 1:
+        raise WattprintError("Give one classifier at a time with --model.")
+    _check_out(request, CURVE_FILES)
+    reading = {name: meter[name] for name in ("column", "tz", "stamp", "date_order")}
+    curves = wattprint.read_curves(request.data, label=label, group=group, **reading)
+    evaluation = wattprint.evaluate_classifier(
+        curves, request.models[0], label=label, group=group, min_confidence=min_confidence
+    )
+    if request.out:
+        write_classifier_evaluation(
+            evaluation, curves, request.out, label=label, overwrite=request.overwrite
+        )
+    _show_labels(evaluation)
+
+
+def _check_out(request: _Request, file_names: tuple[str, ...]) -> None:
     from wattprint.reports.folder import check_folder
 
-    if len(models) > 1:
-        raise WattprintError("Give one classifier at a time with --model.")
-    if out:
-        check_folder(out, CURVE_FILES)
-    curves = wattprint.read_curves(data, label=label, group=group, **reading)
-    scored = wattprint.evaluate_classifier(
-        curves, models[0], label=label, group=group, min_confidence=min_confidence
-    )
-    _show_labels(scored)
-    if out:
-        about, days = split_curves(curves)
-        page = {
-            "title": "Classification scores",
-            "source": curves.attrs["source"],
-            "notes": curves.attrs["assumptions"],
-        }
-        write_curves_report(out, days.values, labels_of(about, label, {}), page, evaluation=scored)
-        say(f"Report: {out / 'report.html'}")
+    if request.out:
+        check_folder(request.out, file_names, overwrite=request.overwrite)
 
 
-def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
+def _show_power(evaluation: "Evaluation") -> None:
     from wattprint.metrics.power import SCORE_NAMES
     from wattprint.reports.evaluation_page import format_score
 
-    if out:
-        wattprint.write_evaluation(evaluation, out)
     rows = (
         [*labels, *(format_score(name, value) for name, value in scores.items())]
         for labels, scores in evaluation.scores.iterrows()
@@ -177,7 +200,8 @@ def _report_power(evaluation: "Evaluation", out: Path | None) -> None:
 
 
 def _show_labels(evaluation: "LabelEvaluation") -> None:
-    counts, by_class = evaluation.confusion, evaluation.by_class
+    counts = evaluation.confusion
+    by_class = evaluation.by_class
     # Answers are numbered like the rows, since whole names would not fit side by side.
     headings = [
         str(place) if place <= len(counts) else name for place, name in enumerate(counts, 1)
@@ -187,8 +211,5 @@ def _show_labels(evaluation: "LabelEvaluation") -> None:
         for place, (name, row) in enumerate(counts.iterrows(), 1)
     )
     show_table(["True label, by answer", *headings, "F1"], rows)
-    say(
-        "; ".join(
-            f"{name.replace('_', ' ')} {value:.3f}" for name, value in evaluation.scores.items()
-        )
-    )
+    scores = [f"{name.replace('_', ' ')} {value:.3f}" for name, value in evaluation.scores.items()]
+    say("; ".join(scores))
