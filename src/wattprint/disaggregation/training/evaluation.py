@@ -103,7 +103,8 @@ def evaluate(homes: HomesLike, models: ModelsLike = SHIPPED_NAME) -> Evaluation:
     Examples
     --------
     >>> import wattprint
-    >>> model = wattprint.train_disaggregator(wattprint.simulate_home(days=2, seed=0), method="co")
+    >>> home = wattprint.simulate_home(days=2, seed=0)
+    >>> model = wattprint.train_disaggregator(home, method="co", appliances=["fridge"])
     >>> other = wattprint.simulate_home(days=1, seed=1)
     >>> wattprint.evaluate(other, ["default", model]).scores.loc["fridge"].index.tolist()
     ['default', 'co', 'all zero']
