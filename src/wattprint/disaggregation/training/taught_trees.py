@@ -132,8 +132,8 @@ def _vary(run: Run, rng: Generator, *, is_programme: bool) -> Run:
         old_edges = np.array([0, 1.9, max(len(run.on) - 2.9, 1.9), len(run.on) - 1])
         factors = np.array([1, rng.lognormal(0, 0.45), 1])
     new_edges = np.r_[0, np.cumsum(np.maximum(np.diff(old_edges) * factors, 1e-3))]
-    places = np.interp(np.arange(round(new_edges[-1]) + 1), new_edges, old_edges)
-    places = np.rint(places).astype(int)[: 2 * _MOST_RUN_SLOTS]
+    positions = np.interp(np.arange(round(new_edges[-1]) + 1), new_edges, old_edges)
+    places = np.rint(positions).astype(int)[: 2 * _MOST_RUN_SLOTS]
     return Run(rng.lognormal(0, 0.025) * run.watts[:, places], run.on[places])
 
 
