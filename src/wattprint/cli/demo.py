@@ -23,10 +23,14 @@ def demo(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Disaggregate a simulated home and compare with its truth."""
+    if waveforms:
+        _waveform_demo(out, seed, overwrite)
+        return
+    from wattprint.reports.folder import check_folder
+    from wattprint.reports.results import RESULT_FILES
     from wattprint.timeseries.timeline import resample
 
-    if waveforms:
-        return _waveform_demo(out, seed)
+    check_folder(out, RESULT_FILES, overwrite=overwrite)
     home = wattprint.simulate_home(days=days, seed=seed)
     meter = home["aggregate"]
     meter.attrs["source"] = "A simulated home"
@@ -35,29 +39,29 @@ def demo(
     summary = wattprint.write_results(
         breakdown, out, price=price, currency=currency, truth=truth, overwrite=overwrite
     )
-    return show_summary(summary, out)
+    show_summary(summary, out)
 
 
-def _waveform_demo(out: Path, seed: int) -> None:
+def _waveform_demo(out: Path, seed: int, overwrite: bool) -> None:
     """Learn six types from other brands, and name them in a capture where they overlap."""
     import pandas as pd
 
-    from wattprint.identification.examples import event_rows
-    from wattprint.identification.pipeline import examine
-    from wattprint.reports.identification_page import write_identification
+    from wattprint.reports.folder import check_folder
+    from wattprint.reports.identification_page import IDENTIFICATION_FILES
 
+    check_folder(out, IDENTIFICATION_FILES, overwrite=overwrite)
     kinds = ("fridge", "laptop", "dimmed_lamp", "hair_dryer", "vacuum", "kettle")
-    rows = pd.concat(
-        event_rows(wattprint.simulate_capture([kind], brand=brand, runs=1)[0], waveforms=False)[
-            0
-        ].assign(label=kind, brand=brand)
-        for kind in kinds
-        for brand in range(seed + 1, seed + 9)
-    )
-    model = wattprint.train_identifier(rows, group="brand", method="kelm")
+    examples = []
+    for kind in kinds:
+        for brand in range(seed + 1, seed + 9):
+            alone, _ = wattprint.simulate_capture([kind], brand=brand, runs=1)
+            events = wattprint.measure_events(alone, waveforms=False)
+            examples.append(events.assign(label=kind, brand=brand))
+    model = wattprint.train_identifier(pd.concat(examples), group="brand", method="kelm")
     capture, truth = wattprint.simulate_capture(kinds, brand=seed, runs=1, seed=seed)
-    result = examine(capture, model)
-    show_identification(result, write_identification(result, out), out)
+    result = wattprint.identify_in_detail(capture, model=model)
+    summary = wattprint.write_identification(result, out, overwrite=overwrite)
+    show_identification(result, summary, out)
     named = pd.merge_asof(truth, result.appliances, on="time_s", direction="nearest", tolerance=1)
     right = (named["label_x"] == named["label_y"]).sum()
     say(f"Simulated: {right} of {len(truth)} switchings were named rightly, from other brands.")

@@ -141,10 +141,6 @@ def disaggregate(
     )
 
 
-def learn_sparingly(meter: pd.Series | pd.DataFrame, model: Model, home: Home) -> HomeProfile:
-    return learn_home(meter, model=model, home=home, low_memory=True)  # TEMP
-
-
 def _choose_model(model: ModelLike, method: str | None) -> Model:
     if method is None:
         return load_model(model, job=JOB)

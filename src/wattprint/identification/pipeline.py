@@ -213,8 +213,3 @@ def _of_captures(captures: NamedCaptures, request: _Request) -> Identification:
         request.model.card,
         f"{len(appliances):,} captures",
     )
-
-
-def examine(capture: Capture, model: ModelLike) -> Identification:
-    """A former name, until its importers have moved."""
-    return identify_in_detail(capture, model=model)

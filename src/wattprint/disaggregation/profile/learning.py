@@ -17,8 +17,6 @@ from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.profile.survey import always_on_level, survey
 from wattprint.timeseries.pulses import Pulses, find_pulses
 
-learn_home = survey  # TEMP
-
 _LEAST_LOAD_W = 625
 _LONGEST_STEP_FOR_LOADS_S = 900
 _DARK_W = 5
