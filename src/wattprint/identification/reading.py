@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -21,7 +21,7 @@ from wattprint.io.waveforms import plaid
 from wattprint.io.waveforms.capture import Capture, read_capture
 
 NamedCaptures = Iterator[tuple[str, Capture]]
-Recordings = Capture | NamedCaptures | pd.DataFrame
+Recordings: TypeAlias = Capture | NamedCaptures | pd.DataFrame
 
 
 def read_examples(
@@ -73,7 +73,7 @@ def read_examples(
     paths = as_paths(path)
     text = [label, "file", group] if group else [label, "file"]
     parts = []
-    unreadable = {}
+    unreadable: dict[str, str] = {}
     for place in paths:
         rows, files = _read_rows(place, label, text)
         if files is not None:
