@@ -12,6 +12,8 @@ from exports import WRITERS, known_flows
 import wattprint
 from wattprint import WattprintError, inspect_meter, read_flows, read_meter
 from wattprint.io.meters.counters import energy_between
+from wattprint.timeseries import rows as rows_module
+from wattprint.timeseries.timeline import Timeline, resample
 
 # Three days around each clock change, in Europe and in America.
 STARTS = {"E": ("2024-03-30", "2024-10-26"), "A": ("2024-03-09", "2024-11-02")}
@@ -290,8 +292,8 @@ def test_what_the_file_cannot_settle_names_the_option(write):
     pro = WRITERS["shelly_pro"][0](known_flows(60, "UTC", False, "2024-05-01", 0, 1))
     table = pd.read_csv(write(pro)).assign(b_min_act_power=9000)
     for content, options, cause in (
-        (history([(0, 1), (9, 2)]), {}, "--unit W, kW, kWh or Wh"),
-        (two, {"unit": "W"}, "--column from 'sensor.mains', 'sensor.oven'"),
+        (history([(0, 1), (9, 2)]), {}, 'unit="W", kW, kWh or Wh'),
+        (two, {"unit": "W"}, "`column` from 'sensor.mains', 'sensor.oven'"),
         (table.to_csv(index=False), {}, "too small for the power"),
         (
             "Identifiant PRM;Type de "
@@ -302,7 +304,7 @@ def test_what_the_file_cannot_settle_names_the_option(write):
     ):
         with pytest.raises(WattprintError, match=cause):
             read_meter(write(content), **options)
-    assert read_meter(write(two), unit="W", column="sensor.oven").tolist() == [5, 7]
+    assert set(read_meter(write(two), unit="W", column="sensor.oven").dropna()) == {5}
 
 
 def test_small_files_cannot_swell(tmp_path, write):
@@ -470,3 +472,82 @@ def test_mixed_units_markers_and_leaps(tmp_path):
 def test_a_preamble_above_rows_without_a_header_names_no_column(tmp_path):
     path = written(tmp_path, "Account,7\nName,Secret", lambda at, n: f"{at},{n % 7}")
     assert "Secret" not in json.dumps(inspect_meter(path, unit="W"))
+
+
+def uneven_history(kind, home):
+    """Three days of a home as a file whose intervals the ordinary rule would take for gaps."""
+    meter = home["aggregate"].iloc[:43_200].tz_convert("UTC")
+    if kind == "counter":
+        states = (900 + meter.cumsum() * 6 / 3.6e6).round(1)
+    else:
+        states = (meter.resample("5min").mean() if kind == "polled" else meter).round(-2) + 50
+    states = states[states.diff() != 0]
+    seconds = (states.index - meter.index[0]).total_seconds().to_numpy()
+    if kind != "polled":
+        seconds = seconds + np.random.default_rng(0).integers(0, 5, len(seconds))
+    cells = [*states[:50], "unavailable", *states[51:]]
+    return history(zip(seconds, cells, strict=True))
+
+
+def through_parquet(meter, folder):
+    pd.DataFrame({"power_w": meter.to_numpy()}, meter.index).to_parquet(folder / "a.parquet")
+    return pd.read_parquet(folder / "a.parquet")["power_w"]
+
+
+def through_csv(meter, folder):
+    meter.to_csv(folder / "a.csv")
+    return read_meter(folder / "a.csv", tz="UTC")
+
+
+OPERATIONS = {
+    "rebuilt": lambda meter, _: pd.Series(meter.to_numpy(), meter.index.as_unit("ns")),
+    "joined": lambda meter, _: pd.concat([meter.iloc[101:], meter.iloc[:101]]),
+    "scaled": lambda meter, _: meter / 1024 * 1024,
+    "parquet": through_parquet,
+    "csv": through_csv,
+}
+
+
+@pytest.mark.parametrize("kind", ["pushed", "polled", "counter"])
+def test_a_series_means_the_same_after_ordinary_operations(write, tmp_path, home, kind):
+    path = write(uneven_history(kind, home))
+    options = {"unit": "kWh" if kind == "counter" else "W", "tz": "UTC"}
+    meter = read_meter(path, **options)
+    assert set(meter.attrs) == {"source", "assumptions"}
+    found = inspect_meter(path, **options)
+    timeline = Timeline.of_readings(meter)
+    assert np.nansum(meter * timeline.duration_s) / 3.6e6 == pytest.approx(found["import_kwh"])
+    energy_kwh = dict(wattprint.disaggregate(meter).energy_kwh)
+    assert energy_kwh["aggregate"] == pytest.approx(found["import_kwh"], rel=0.01)
+    for name, operation in OPERATIONS.items():
+        changed = operation(meter, tmp_path)
+        changed.attrs = {}
+        assert dict(wattprint.disaggregate(changed).energy_kwh) == pytest.approx(energy_kwh), name
+
+
+def test_a_slice_of_a_quiet_spell_keeps_its_energy(write):
+    rows = [(0, 100), (7, 200), (20, 1000), (50_000, 100), (50_011, 0)]
+    meter = read_meter(write(history(rows)), unit="W", tz="UTC")
+    hour = meter["2024-05-01 10:00":"2024-05-01 10:59:59"]
+    assert resample(hour, 3600).dropna().tolist() == [1000]
+
+
+def test_years_of_quiet_spells_take_bounded_memory(write, monkeypatch):
+    monkeypatch.setattr(rows_module, "MOST_REPEATED_ROWS", 100_000)
+    seconds = np.r_[0:100, 6 * 86_400 * np.arange(1, 16)]
+    path = write(history((at_s, 100 + at_s % 7) for at_s in seconds))
+    meter = read_meter(path, unit="W", tz="UTC")
+    assert len(meter) < 101_000
+    assert resample(meter, 3600).iloc[1:-1].notna().all()
+
+
+def test_a_net_meter_is_solar_without_its_attrs(write, home):
+    use_w = home["aggregate"].resample("15min").mean()
+    net_w = use_w - np.maximum(3000 * np.cos((use_w.index.hour - 12) / 12 * np.pi), 0)
+    flows = read_flows(
+        write(pd.DataFrame({"Import (W)": net_w.clip(0), "Export (W)": (-net_w).clip(0)}))
+    )
+    rebuilt = pd.DataFrame(flows.to_numpy(), flows.index, flows.columns)
+    solar = wattprint.summarise(wattprint.disaggregate(rebuilt))["solar"]
+    assert solar == wattprint.summarise(wattprint.disaggregate(flows))["solar"]
+    assert solar["unresolved_s"] > 0

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattprint import WattprintError, read_curves
-from wattprint.classification.days import split_curves
+from wattprint import WattprintError, read_curves, read_meter
+from wattprint.classification.columns import split_curves
 from wattprint.io.tables import table as table_module
 
 
@@ -123,7 +123,7 @@ def test_clock_changes_and_gaps_are_mended_and_counted(tmp_path):
         "\n".join([",".join(["date", *(f"p{n}" for n in range(48))]), *lines])
     )
     for name in ("long.csv", "wide.csv"):
-        curves = read_curves(tmp_path / name)
+        curves = read_curves(tmp_path / name, kind="intervals")  # a daily ramp is like a counter
         values = split_curves(curves)[1].values
         assert len(values) == 213
         assert np.isnan(values[33]).all()
@@ -246,3 +246,101 @@ def test_a_spreadsheets_units_total_and_day_numbers(tmp_path, unit, first):
     curves = read_curves(tmp_path / "a.csv")
     assert curves.iloc[:, 2].tolist() == [0, 1, 2]
     assert curves["date"].iloc[0] == pd.Timestamp("2024-03-31")
+
+
+def test_a_column_of_ends_is_read_as_ends(tmp_path):
+    about, values = days()
+    rows = as_long(about, values)
+    rows["time"] += pd.Timedelta("30min")
+    rows.rename(columns={"time": "interval_end"}).to_csv(tmp_path / "a.csv", index=False)
+    curves = read_curves(tmp_path / "a.csv")
+    check(curves, about, values)
+    assert 'stamp="start"' in curves.attrs["assumptions"][0]
+    assert read_curves(tmp_path / "a.csv", stamp="start")["00:30"][0] == pytest.approx(values[0, 0])
+
+
+def test_an_end_beside_the_start_is_no_customer(tmp_path):
+    about, values = days()
+    rows = as_long(about[:6], values[:6])[["time", "kwh"]].rename(columns={"time": "start"})
+    rows.assign(end=rows["start"] + pd.Timedelta("30min")).to_csv(tmp_path / "a.csv", index=False)
+    check(read_curves(tmp_path / "a.csv"), about[:6][["date"]], values[:6])
+
+
+@pytest.mark.parametrize("layout", ["wide", "long"])
+@pytest.mark.parametrize("marker", [-9999, 2**32 - 1])
+def test_a_loggers_marker_is_a_missing_point(tmp_path, layout, marker):
+    about, values = days()
+    written = values.copy()
+    written[3, 20] = marker
+    wide = about.join(pd.DataFrame(written).add_prefix("p"))
+    (wide if layout == "wide" else as_long(about, written)).to_csv(tmp_path / "a.csv", index=False)
+    values[3, 20] = values[3, [19, 21]].mean()
+    check(read_curves(tmp_path / "a.csv"), about, values)
+
+
+def as_counters(about, values):
+    """Each customer's total at the start of each slot, and at the end of the last."""
+    rows = as_long(about, values)
+    last = rows.groupby("id").tail(1)
+    rows = pd.concat([rows, last.assign(time=last["time"] + pd.Timedelta("30min"))])
+    total = rows.groupby("id")["kwh"].cumsum() - rows["kwh"]
+    return rows.assign(kwh=(54_321 + total).round(3)).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("order", ["id", "time"])
+@pytest.mark.parametrize("name", ["kwh", "reading"])
+def test_a_counter_gives_the_energy_in_each_slot(tmp_path, monkeypatch, order, name):
+    monkeypatch.setattr(table_module, "_PART_BYTES", 2000)
+    monkeypatch.setattr(table_module, "_PART_CELLS", 500)
+    about, values = days()
+    rows = as_counters(about, values)
+    rows.loc[100, "kwh"] = 0  # a glitch, whose two slots share their energy
+    values[2, 3:5] = values[2, 3:5].mean()
+    rows = rows.sort_values(order, kind="stable").rename(columns={"kwh": name})
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    curves = read_curves(tmp_path / "a.csv")
+    check(curves, about, values)
+    assert "2 customers' readings were taken as counters" in curves.attrs["assumptions"][0]
+    assert read_curves(tmp_path / "a.csv", kind="intervals")["00:00"][0] == 54_321
+
+
+def test_one_counter_among_curves_and_a_silence_that_gets_no_shape(tmp_path):
+    about, values = days()
+    counter = as_counters(about[:6], values[:6]).drop(range(49, 96))
+    pd.concat([counter, as_long(about[6:], values[6:])]).to_csv(tmp_path / "a.csv", index=False)
+    check(read_curves(tmp_path / "a.csv"), about.drop(1), np.delete(values, 1, axis=0))
+
+
+@pytest.mark.parametrize("start", ["2024-03-30", "2024-10-26"])
+@pytest.mark.parametrize("heading", ["time", "interval_end", "Time (UTC)", "counter time"])
+def test_curves_agree_with_the_meter_across_clock_changes(tmp_path, start, heading):
+    zone = "Europe/London"
+    edges = pd.date_range(start, pd.Timestamp(start) + pd.Timedelta("3D"), freq="30min", tz=zone)
+    kwh = np.random.default_rng(0).gamma(2, 0.2, len(edges) - 1).round(3)
+    stamps = edges.tz_convert("UTC" if "UTC" in heading else zone).tz_localize(None)
+    if heading == "counter time":
+        rows = pd.DataFrame({heading: stamps, "kwh": 700 + np.r_[0, kwh.cumsum()]})
+    else:
+        rows = pd.DataFrame({heading: stamps[1:] if "end" in heading else stamps[:-1], "kwh": kwh})
+    rows.to_csv(tmp_path / "meter.csv", index=False)
+    pd.concat([rows.assign(mpan=mpan) for mpan in (7, 8)]).to_csv(tmp_path / "a.csv", index=False)
+
+    meter_kwh = read_meter(tmp_path / "meter.csv", tz=zone) / 2000
+    np.testing.assert_allclose(meter_kwh, kwh, atol=1e-9)
+    by_slot = meter_kwh.groupby([meter_kwh.index.date, meter_kwh.index.time]).mean().unstack()
+    expected = np.tile(by_slot.interpolate(axis=1), (2, 1))
+    values = split_curves(read_curves(tmp_path / "a.csv", tz=zone))[1].values
+    np.testing.assert_allclose(values, expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["meter_id", "MPRN", "house", "Serial number", "户号"])
+def test_the_customer_is_found_beside_other_descriptions(tmp_path, name):
+    about, values = days()
+    about = about.assign(id=np.repeat(["7", "8"], 6), **{"site type": "flat"})
+    rows = as_long(about, values)[["site type", "id", "time", "kwh"]].rename(columns={"id": name})
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    check(
+        read_curves(tmp_path / "a.csv"),
+        about[["date"]].assign(**{name.lower(): about["id"]}),
+        values,
+    )

@@ -118,7 +118,7 @@ def test_parquet(tmp_path, as_index):
 
 def test_no_header_needs_a_unit(read):
     content = text().split("\n", 1)[1]
-    with pytest.raises(WattprintError, match="--unit"):
+    with pytest.raises(WattprintError, match='unit="W"'):
         read(content)
     assert_is_the_series(read(content, unit="W"))
 
@@ -168,7 +168,7 @@ def test_date_order_follows_from_days_that_run_on(read):
 
 def test_one_ambiguous_date_needs_the_option(read):
     content = text("%d/%m/%Y %H:%M", index=pd.date_range("2024-02-01", periods=400, freq="1min"))
-    with pytest.raises(WattprintError, match=r"'01/02/2024' at line 2 .* --date-order"):
+    with pytest.raises(WattprintError, match=r"'01/02/2024' at line 2 .* date_order="):
         read(content)
     assert read(content, date_order="mdy").index[0] == pd.Timestamp("2024-01-02", tz="UTC")
 
@@ -215,21 +215,21 @@ REFUSALS = {
     "no time": (text(stamp=lambda t: 230, header="volts,power_w"), {}, "no time column"),
     "elapsed time": (text(stamp=lambda t: t.second), {}, "does not hold times"),
     "no power": (text(header="time,voltage"), {}, "no power column"),
-    "no unit": (text(header="time,power", number=lambda w: w / 1000), {}, "--unit"),
-    "energy without a unit": (text(header="time,energy"), {}, "--unit kWh or Wh"),
+    "no unit": (text(header="time,power", number=lambda w: w / 1000), {}, 'unit="W"'),
+    "energy without a unit": (text(header="time,energy"), {}, 'unit="kWh" or Wh'),
     "two candidates": (
         text(header="time,shed_w,attic_w", number="1,{}"),
         {},
-        "--column .*'shed_w', 'attic_w'",
+        "`column` .*'shed_w', 'attic_w'",
     ),
     "consumption beside an appliance": (
         text(header="time,consumption,heater_w", number="0.5,{}"),
         {},
-        "--unit",
+        'unit="W"',
     ),
     "phases": (text(header="time,power,power_2", number="900,{}"), {}, "L1.L2"),
     "battery": (text(header="time,grid_w,battery_w", number="{},0"), {}, "battery"),
-    "milliwatts": (text(header="time,power_mW"), {}, "--unit"),
+    "milliwatts": (text(header="time,power_mW"), {}, 'unit="W"'),
     "counter": (
         text(header="time,state", stamp=lambda t: f"{t},{t.timestamp() / 1e6}", number=""),
         {"unit": "W"},
@@ -259,10 +259,10 @@ REFUSALS = {
     ),
     "bad date": (text().replace("2024-02-14 00:00:15", "2024-02-31 00:00:15"), {}, "2024-02-31"),
     "stray stamp": (text() + "1970-01-01 00:00:00,5\n", {}, "1970.*stray"),
-    "autumn without zone": (text(index=AUTUMN), {}, "goes back an hour .* --tz"),
+    "autumn without zone": (text(index=AUTUMN), {}, "goes back an hour .* `tz`"),
     "skipped hour": (text(index=SPRING), {"tz": "Europe/London"}, "skipped"),
     "unknown zone": (text(), {"tz": "Mars/Olympus"}, "not a time zone"),
-    "unknown unit": (text(), {"unit": "hp"}, "--unit cannot be"),
+    "unknown unit": (text(), {"unit": "hp"}, "`unit` cannot be"),
 }
 
 

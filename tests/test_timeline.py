@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wattprint.timeseries.timeline import resample
+from wattprint.timeseries.intervals import IntervalSeries
+from wattprint.timeseries.rows import as_rows
+from wattprint.timeseries.timeline import Timeline, resample
 
 START = pd.Timestamp("2024-05-01", tz="UTC")
 
@@ -62,3 +64,30 @@ def test_irregular_readings_agree_with_a_second_by_second_mean(seed):
     means = resample(series(np.cumsum(waits) - waits, watts), 30)
     expected = every_second[: 30 * cells].reshape(-1, 30).mean(axis=1)
     np.testing.assert_allclose(means.iloc[:cells], expected, rtol=1e-6)
+
+
+def test_a_repeat_just_before_the_next_row_closes_an_interval():
+    seconds = np.r_[0:600:6, 4199.999999, 4200:4800:6]
+    watts = np.full(len(seconds), 2000)
+    assert resample(series(seconds, watts), 30).tolist() == [2000] * 160
+    watts[100] = 500  # another value is a reading of its own, after a gap
+    assert resample(series(seconds, watts), 30).iloc[20:140].isna().all()
+
+
+@pytest.mark.parametrize("on_change", [False, True])
+@pytest.mark.parametrize("seed", range(15))
+def test_any_intervals_come_back_from_their_rows(seed, on_change):
+    rng = np.random.default_rng(seed)
+    count = rng.integers(1, 200)
+    duration_s = rng.choice([1, 6.5, 60, 300, 1800, 20_000], count, p=rng.dirichlet(np.ones(6)))
+    gap_s = rng.choice([0, 5, 4000], count, p=[0.8, 0.1, 0.1])
+    start_s = np.cumsum(duration_s + gap_s) - duration_s
+    watts = rng.integers(1, 4, count) * 100.0
+    intervals = IntervalSeries(
+        series(start_s, watts).index.as_unit("us"), watts, duration_s, on_change
+    )
+    rows = as_rows(intervals, {"power_w": watts})["power_w"]
+    held_s = Timeline.of_readings(rows).duration_s
+    owner = intervals.index.searchsorted(rows.index, "right") - 1
+    energy = np.bincount(owner, rows.fillna(0) * held_s)
+    np.testing.assert_allclose(energy, watts * duration_s, rtol=1e-5)

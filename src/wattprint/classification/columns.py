@@ -7,9 +7,9 @@ import pandas as pd
 
 from wattprint.classification.features.days import Days
 from wattprint.errors import WattprintError, option
-from wattprint.io.curves.points import DATE, FEWEST_POINTS, point_columns
 from wattprint.io.tables.examples import find_column
 from wattprint.io.tables.names import words
+from wattprint.io.tables.slots import DATE, FEWEST_POINTS, point_columns
 from wattprint.metrics.overlap import row_fingerprints
 
 

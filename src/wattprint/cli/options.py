@@ -100,6 +100,12 @@ Kind = Annotated[
     str | None,
     Option(metavar="NAME", help="intervals, changes or counter, if the rows do not show which."),
 ]
+CurveKind = Annotated[
+    str | None,
+    Option(
+        metavar="NAME", help="intervals or counter, if a table of readings does not show which."
+    ),
+]
 Export = Annotated[
     str | None, Option(metavar="NAME", help="The column of what is sent to the grid.")
 ]
@@ -129,7 +135,7 @@ def _gathering(name: str, **gathered: Any) -> Callable[[Callable[..., None]], Ca
 
 
 _FOR_TABLES = {"tz": Zone, "column": Column, "stamp": Stamp, "date_order": DateOrder}
-with_curve_options = _gathering("reading", **_FOR_TABLES)
+with_curve_options = _gathering("reading", **_FOR_TABLES, kind=CurveKind)
 with_meter_options = _gathering(
     "meter", **_FOR_TABLES, unit=Unit, kind=Kind, export=Export, generation=Generation
 )

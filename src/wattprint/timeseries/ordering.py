@@ -14,10 +14,15 @@ def in_order(readings: pd.DataFrame, source: str, *, fewest: int = 2) -> pd.Data
         readings = readings.groupby(level=0).mean()
     if len(readings) < fewest:
         raise WattprintError(f"{source} has fewer than two readings; give a longer recording.")
-    first, last = readings.index[[0, -1]].to_numpy("datetime64[s]")
+    check_span(readings.index, source)
+    return readings
+
+
+def check_span(index: pd.DatetimeIndex, source: str) -> None:
+    """Refuse sorted stamps that lie too far apart for one recording."""
+    first, last = index[[0, -1]].to_numpy("datetime64[s]")
     if last - first > np.timedelta64(366 * MAX_SPAN_YEARS, "D"):
         raise WattprintError(
             f"{source} runs from {first} to {last}, over {MAX_SPAN_YEARS} years; remove the stray "
             "stamp or split the file."
         )
-    return readings

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,26 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
-from wattprint.io.curves.days import lengths_of, to_one_length
-from wattprint.io.curves.points import DATE, FEWEST_POINTS, point_columns
+from wattprint.io.curves.days import to_one_length
+from wattprint.io.curves.parts import Part, as_labels, join_descriptions
 from wattprint.io.tables.containers import as_text
-from wattprint.io.tables.numbers import is_numeric, read_numbers
-from wattprint.io.tables.stamps import find_date_column, read_dates
-from wattprint.io.tables.table import MAX_COLUMNS, Table, Text
-
-_USUAL_POINTS = (24, 48, 96, 144, 288)
-_TOTAL = re.compile(
-    r"(?i)(grand )?(totals?|sum|summe|gesamt|totaal|totale|average|mean):?|合计|总计"
+from wattprint.io.tables.dates import read_dates
+from wattprint.io.tables.numbers import is_numeric, read_numbers, without_sentinels
+from wattprint.io.tables.slots import (
+    DATE,
+    FEWEST_POINTS,
+    USUAL_POINTS,
+    lengths_of,
+    points_of,
+    read_block,
+    without_blank_rows,
 )
-
-
-@dataclass(frozen=True)
-class Part:
-    """Some curves: their describing columns, their points, and the points' names."""
-
-    about: pd.DataFrame
-    values: np.ndarray
-    names: list[str]
+from wattprint.io.tables.table import MAX_COLUMNS, Table, Text
+from wattprint.io.tables.time_columns import find_date_column
 
 
 def is_wide(table: Table) -> bool:
@@ -53,88 +50,63 @@ def as_plain_ucr(text: Text) -> Text:
     return text
 
 
-def read_wide(
-    tables: Iterable[Table], date_order: str | None, counts: Counter[str]
-) -> Iterator[Part]:
-    points, columns, labelled, date = 0, list[str](), False, None
+def read_wide(tables: Iterator[Table], date_order: str | None, counts: Counter[str]) -> list[Part]:
+    """The curves in each run of a table's rows. The first run shows what the columns are."""
+    first = next(tables)
+    tables = chain([first], tables)
+    if _starts_with_label(first):
+        tables = map(_with_label_named, tables)
+        first = _with_label_named(first)
+    listed = _list_column(first)
+    columns = [listed] if listed else points_of(first)
+    others = [
+        name
+        for name, column in first.columns.items()
+        if name not in columns and not pa.types.is_nested(column.type)
+    ]
+    parts: list[Part] = []
     for table in tables:
-        if not points:
-            labelled = _starts_with_label(table)
-        if labelled:
-            table = replace(
-                table,
-                columns={("label" if n == "column_1" else n): c for n, c in table.columns.items()},
-            )
-        listed = _list_column(table)
-        columns = columns or ([listed] if listed else points_of(table))
         table = without_blank_rows(table, columns)
         values = _unpacked(table, listed) if listed else read_block(table, columns)
-        others = {
-            n: c
-            for n, c in table.columns.items()
-            if n not in columns and not pa.types.is_nested(c.type)
-        }
-        if not points:
-            points, date = (
-                _usual_length(table, values),
-                find_date_column(replace(table, columns=others)),
-            )
-        about = pd.DataFrame(
-            {name: as_labels(column) for name, column in others.items() if name != date},
-            range(len(values)),
-        )
+        if not parts:
+            points = _usual_length(table, values)
+            date = find_date_column(table.keep_columns(others))
+        labels = {name: as_labels(table.columns[name]) for name in others if name != date}
+        days = None
         if date:
-            about[DATE] = as_labels(table.columns[date])
-        days = read_dates(table, date, date_order or "dmy", lenient=True) if date else None
-        values = np.pad(
-            values, ((0, 0), (0, max(points - values.shape[1], 0))), constant_values=np.nan
-        )
-        unnamed = listed or columns[0].startswith("column_")
-        names = [f"p{place + 1}" for place in range(points)] if unnamed else columns[:points]
-        yield Part(about, to_one_length(values, points, days, counts), names)
+            labels[DATE] = as_labels(table.columns[date])
+            days = read_dates(table, date, date_order or "dmy", lenient=True)
+        lacking = max(points - values.shape[1], 0)
+        values = np.pad(without_sentinels(values), ((0, 0), (0, lacking)), constant_values=np.nan)
+        is_unnamed = listed or columns[0].startswith("column_")
+        names = [f"p{place + 1}" for place in range(points)] if is_unnamed else columns[:points]
+        about = pd.DataFrame(labels, range(len(values)))
+        parts.append(Part(about, to_one_length(values, points, days, counts), names))
+    if DATE in parts[0].about:
+        _settle_dates(parts, first, date_order)
+    return parts
 
 
-def read_block(table: Table, names: list[str], kind: type = np.float32) -> np.ndarray:
-    """Columns side by side. They are read as one, so that all take a comma in the same way."""
-    columns = [table.columns[name] for name in names]
-    if not table.text:
-        return np.column_stack([read_numbers(table, name)[0].astype(kind) for name in names])
-    stacked = pa.chunked_array(
-        [chunk for column in columns for chunk in column.chunks], columns[0].type
-    )
-    name = f"{names[0]} to {names[-1]}"
-    values = read_numbers(replace(table, columns={name: stacked}), name)[0]
-    return np.ascontiguousarray(values.reshape(len(names), -1).T, kind)
+def _settle_dates(parts: list[Part], table: Table, date_order: str | None) -> None:
+    """Only all of a file's dates together show whether the day or the month comes first."""
+    texts = join_descriptions([part.about[[DATE]] for part in parts])[DATE].cat.categories
+    dated = replace(table, columns={DATE: pa.chunked_array([texts.tolist()], pa.string())})
+    days = read_dates(dated, DATE, date_order).astype("datetime64[D]")
+    dates = pd.Series(days, texts).astype("datetime64[s]")
+    for part in parts:
+        written = part.about[DATE].cat
+        own = np.r_[dates[written.categories].to_numpy(), np.datetime64("NaT")]
+        part.about[DATE] = own[written.codes]
 
 
-def as_labels(column: pa.ChunkedArray) -> pd.Categorical:
-    """Cells verbatim, each distinct one stored once."""
-    coded = column.combine_chunks().dictionary_encode()
-    return pd.Categorical.from_codes(
-        coded.indices.fill_null(-1).to_numpy(),
-        pd.Index(coded.dictionary.cast(pa.string()).to_pylist(), dtype=str),
-    )
+def _with_label_named(table: Table) -> Table:
+    columns = {"label" if name == "column_1" else name: c for name, c in table.columns.items()}
+    return replace(table, columns=columns)
 
 
 def _list_column(table: Table) -> str | None:
     lists = (name for name, column in table.columns.items() if hasattr(column.type, "value_type"))
     return next(lists, None)
-
-
-def points_of(table: Table) -> list[str]:
-    family = point_columns(table.columns)
-    # Without a header, the describing columns are named like the points.
-    while (
-        family and not is_numeric(table.columns[family[0]]) and table.columns[family[0]].drop_null()
-    ):
-        family = family[1:]
-    while family and family[-1].startswith("column_") and not is_numeric(table.columns[family[-1]]):
-        family = family[:-1]
-    # A longer day's last points may have no names.
-    if family and not family[0].startswith("column_"):
-        after = list(table.columns)[list(table.columns).index(family[-1]) + 1 :]
-        family += [name for name in after if name.startswith("column_")]
-    return family if len(family) >= FEWEST_POINTS else []
 
 
 def _starts_with_label(table: Table) -> bool:
@@ -144,33 +116,7 @@ def _starts_with_label(table: Table) -> bool:
     if not is_numeric(table.columns["column_1"]) or re.search("(?i)_(train|test)", table.path.name):
         return True
     first = read_numbers(table, "column_1")[0]
-    return bool((first % 1 == 0).all() and len(table.columns) not in _USUAL_POINTS)
-
-
-def without_blank_rows(table: Table, points: list[str]) -> Table:
-    """A blank line, a repeated header or a total is no curve. A Parquet row always is one."""
-    if not table.text:
-        return table
-    kept = pc.invert(pc.equal(table.columns[points[1]], points[1]).fill_null(False))
-    if re.fullmatch(r"\d+", points[1]):
-        kept = pa.array(np.ones(len(kept), bool))
-    if all(column.null_count for column in table.columns.values()):
-        filled = np.any([column.is_valid().to_numpy() for column in table.columns.values()], axis=0)
-        kept = pc.and_(kept, pa.array(filled))
-    if _ends_in_total(table, points):
-        kept = pc.and_(kept, pa.array(np.arange(len(kept)) < len(kept) - 1))
-    return table if pc.all(kept).as_py() else table.keep_rows(kept)
-
-
-def _ends_in_total(table: Table, points: list[str]) -> bool:
-    """As a label, such a word would be on other rows too."""
-    about = [column for name, column in table.columns.items() if name not in points]
-    filled = [column for column in about if column[-1].is_valid]
-    return (
-        len(filled) == 1
-        and bool(_TOTAL.fullmatch(word := filled[0][-1].as_py()))
-        and pc.index(filled[0], word).as_py() == len(filled[0]) - 1
-    )
+    return bool((first % 1 == 0).all() and len(table.columns) not in USUAL_POINTS)
 
 
 def _unpacked(table: Table, name: str) -> np.ndarray:

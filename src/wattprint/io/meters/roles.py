@@ -1,58 +1,32 @@
 """Which of some named series are the meter, its export and the home's own generation."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
+from wattprint.io.meters.vocabulary import (
+    APPARENT,
+    GRID,
+    IMPORT,
+    LOAD,
+    WHOLE,
+    is_plain,
+    may_be_electricity,
+    mentions,
+    names_power,
+    phase_of,
+    side_role,
+    stem,
+    terms,
+)
+from wattprint.io.tables.names import words
 from wattprint.io.tables.options import ReadingOptions
-from wattprint.io.tables.units import POWER_UNITS, names_energy, stated_unit, without_unit, words
-
-
-def _set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_OTHER = _set(
-    "reactive react var kvar kvarh varh factor pf voltage volts v current amps intensity frequency "
-    "hz temperature humidity cost price rate duration gas water max min maximum minimum fund "
-    "quality status soc percent charge co2 carbon emissions"
-)
-_EXPORT = _set(
-    "export exported exports returned return injectie injection received einspeisung "
-    "teruglevering feedin sold netzeinspeisung surplus"
-)
-_GENERATION = _set(
-    "solar pv generation generated production produced inverter photovoltaic erzeugung opwek"
-)
-_IMPORT = _set("import imported imports delivered afname offtake bezug netzbezug purchased bought")
-_GRID, _LOAD = (
-    _set("mains grid net"),
-    _set(
-        "aggregate load house home household consumption consumed usage use used verbruik verbrauch"
-    ),
-)
-_WHOLE = _set("total global sum")
-_PHASE = re.compile(
-    r"\b(l[123]|[abc]|(phase|fase|leg|line|mains?) ?[123abc]?(?= |$)(?<=[123abc]))\b"
-)
-_TARIFF = re.compile(
-    r"\b(t[1-4]|(tariff?|tarief|rate|register) ?[1-4]|[hn]t|"
-    r"(off ?)?peak|shoulder|day|night|dag|nacht|low|normal|high)\b"
-)
-_DIRECTIONS = {
-    "import": r"(?i)\b[ap]\+|\b1\.[78]\.0\b|\bforward\b|(?<=grid|ergy)[ _]in(?=$| ?[(\[]|_k?wh?$)",
-    "export": r"(?i)\b[ap]-(?!\w)|\b2\.[78]\.0\b|\breverse\b|(?<=grid|ergy)[ _]out(?![a-z])",
-}
-# What a whole home's column may be called, beside the words above.
-_PLAIN = _set(
-    "power energy electricity electric main meter active real reading from site whole w kw wh kwh"
-)
+from wattprint.io.tables.units import names_energy, without_unit
 
 
 @dataclass(frozen=True)
 class Roles:
-    """``meter`` is the home's own ``"load"``, the ``"import"`` alone, or ``"net"`` of export."""
+    """``meter`` measures the home's own ``"load"``, the ``"import"`` alone, or the ``"net"``."""
 
     meter: list[str]
     measures: str
@@ -61,39 +35,53 @@ class Roles:
     load: list[str] = field(default_factory=list)
 
 
-def _words(name: str) -> list[str]:
-    """With the directions that are written as signs or codes spelt out: "A+" and "1.8.0" import."""
-    for word, pattern in _DIRECTIONS.items():
-        name = re.sub(pattern, f" {word} ", name)
-    return words(name)
+def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) -> Roles:
+    """The roles that the user gives, and the others as the names suggest."""
+    export = named(source, candidates, options.export, "export")
+    generation = named(source, candidates, options.generation_column, "generation")
+    free = [n for n in candidates if may_be_electricity(n) and n not in export + generation]
+    exports = [name for name in free if side_role(name) == "export"]
+    generators = [name for name in free if side_role(name) == "generation"]
+    mains = [name for name in free if not side_role(name) and "battery" not in terms(name)]
+    meter = named(source, candidates, options.column, "column") or _pick(
+        source, mains or free, free
+    )
+    measures = _measure_of(meter[0], beside_export=bool(exports))
+
+    # A chosen column that is not the grid's has nothing to do with the columns around it.
+    if options.column and not mentions(meter[0], IMPORT | GRID):
+        is_net = options.generation or measures == "net"
+        measures = "net" if is_net else "load"
+        return Roles(meter, "import" if export else measures, export, generation)
+    export = export or _beside(source, exports, meter, "export")
+    generation = generation or _beside(source, generators, meter, "generation")
+    if measures == "load" and (export or options.generation):
+        measures = "import" if export else "net"
+    if options.column:
+        return Roles(meter, measures, export, generation)
+
+    # Beside the grid's figures, a column of consumption is the home's own.
+    load = [
+        name
+        for name in mains
+        if name not in meter
+        and mentions(name, LOAD - {"home"})
+        and not mentions(name, IMPORT | GRID)
+    ]
+    if len(load) == 1 and generation:
+        return Roles(meter, measures, export, generation, load)
+    if measures != "load" and any("battery" in terms(name) for name in free):
+        raise WattprintError(
+            f"{source} has battery power in it; pick the home's own consumption with "
+            f"{option('column')} from {listed(free)}."
+        )
+    return Roles(meter, measures, export, generation)
 
 
-def phase_of(name: str) -> str:
-    """ "a", "l2" or the like, if a name is that of one phase."""
-    match = _PHASE.search(" ".join(_words(without_unit(name))))
-    return match[0][-1] if match else ""
-
-
-def may_be_electricity(name: str) -> bool:
-    """A unit outweighs a word that an appliance may have in its name: "water heater (W)"."""
-    parts = set(_words(name))
-    excused = _set("current water gas charge rate") if stated_unit(name) or _LOAD & parts else set()
-    excused |= {"water"} if len(parts) > 1 else set()
-    return not (parts & _OTHER) - (excused - ({"gas"} if names_energy(name) else set()))
-
-
-def side_role(name: str) -> str | None:
-    """Whether a name is that of the export or of the generation."""
-    if _having([name], _EXPORT) or re.search("feed in|to grid", " ".join(_words(name))):
-        return "export"
-    uses = _having([name], _LOAD - {"home", "house"} | _set("pump heater"))
-    return "generation" if _having([name], _GENERATION) and not uses else None
-
-
-def named(
-    source: str, candidates: Sequence[str], wanted: str, option: str = "--column"
-) -> list[str]:
-    """The series that the user names, or those joined by plus signs."""
+def named(source: str, candidates: Sequence[str], wanted: str | None, parameter: str) -> list[str]:
+    """The series that the user names in a parameter, or those joined there by plus signs."""
+    if not wanted:
+        return []
     found = []
     for part in [wanted] if wanted in candidates else wanted.split("+"):
         alike = [
@@ -102,7 +90,7 @@ def named(
         if part not in candidates and len(alike) != 1:
             raise WattprintError(
                 f"{source} has no column or series of numbers named {part!r}; "
-                f"give {option} one of {listed(candidates)}."
+                f"give {option(parameter)} one of {listed(candidates)}."
             )
         found.append(part if part in candidates else alike[0])
     return found
@@ -112,148 +100,62 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:100]) for name in names[:10]) + (", ..." if len(names) > 10 else "")
 
 
-def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) -> Roles:
-    usable = [name for name in candidates if may_be_electricity(name)]
-    export, generation = (
-        named(source, candidates, wanted, option) if wanted else []
-        for wanted, option in (
-            (options.export, "--export"),
-            (options.generation_column, "--generation"),
-        )
-    )
-    free = [name for name in usable if name not in export + generation]
-    exports, makers = (
-        [n for n in free if side_role(n) == role] for role in ("export", "generation")
-    )
-    mains = [
-        name for name in free if name not in exports + makers and "battery" not in _words(name)
-    ]
-    if options.column:
-        meter = named(source, candidates, options.column)
-    elif len(free) == 1:
-        meter = free
-    elif not free:
-        raise WattprintError(f"{source} holds no power column; export power in W or kW, or energy.")
-    else:
-        meter = _pick(source, mains or free, free)
-    parts = set(_words(meter[0]))
-    measures = (
-        "import"
-        if parts & _IMPORT or (exports and names_energy(meter[0]) and "net" not in parts)
-        else "net"
-        if parts & _GRID or phase_of(meter[0])
-        else "load"
-    )
-    if options.column and (measures == "load" or not parts & (_IMPORT | _GRID)):
-        measures = (
-            "import" if export else "net" if options.generation or measures == "net" else "load"
-        )
-        return Roles(meter, measures, export, generation)
-    export = export or _together(
-        source, [name for name in exports if name not in meter], "--export", meter
-    )
-    generation = generation or _together(
-        source, [name for name in makers if name not in meter], "--generation", meter
-    )
-    if measures == "load" and (export or options.generation):
-        measures = "import" if export else "net"
-    # Beside the grid's figures, a column of consumption is the home's own.
-    load = [
-        name
-        for name in _having(mains, _LOAD - {"home"})
-        if name not in meter and not _having([name], _IMPORT | _GRID)
-    ]
-    load = load if len(load) == 1 and generation and not options.column else []
-    if (
-        not load
-        and not options.column
-        and measures != "load"
-        and any("battery" in _words(name) for name in free)
+def _measure_of(name: str, *, beside_export: bool) -> str:
+    if mentions(name, IMPORT) or (
+        beside_export and names_energy(name) and "net" not in terms(name)
     ):
-        raise WattprintError(
-            f"{source} has battery power in it; pick the home's own consumption with --column "
-            f"from {listed(free)}."
-        )
-    return Roles(
-        meter, measures, export if measures != "load" or options.export else [], generation, load
-    )
+        return "import"
+    return "net" if mentions(name, GRID) or phase_of(name) else "load"
 
 
-def _having(names: Sequence[str], marks: frozenset[str]) -> list[str]:
-    return [name for name in names if marks.intersection(_words(name))]
-
-
-def _pick(source: str, names: list[str], everything: list[str]) -> list[str]:
+def _pick(source: str, names: list[str], free: list[str]) -> list[str]:
+    """The meter among ``names``, by the most telling word that any of them has."""
+    if not free:
+        raise WattprintError(f"{source} holds no power column; export power in W or kW, or energy.")
+    if len(free) == 1:
+        return free
     # A peak or an apparent power is about the meter's readings, but is not them.
-    names = [
-        name
-        for name in names
-        if not (
-            _having([name], _set("apparent aprt"))
-            or ("peak" in _words(name) and not names_energy(name) and any(map(names_energy, names)))
-        )
-    ] or names
-    tiers = (
-        [name for name in names if _words(without_unit(name)) == ["aggregate"]],
-        *(_having(names, marks) for marks in (_IMPORT, _set("mains"), _GRID, _WHOLE, _LOAD)),
-        [name for name in names if phase_of(name)],
-        names,
-    )
-    for tier in tiers:
-        # "Heat pump consumption" does not outrank "Main meter" by its one word.
-        one = _one_quantity(tier)
-        if one and (
-            _is_plain(one[0]) or not any(_is_plain(name) for name in names if name not in tier)
-        ):
-            return one
-        if tier:
-            break
+    asides = APPARENT | {"peak"} if any(map(names_energy, names)) else APPARENT
+    names = [n for n in names if not mentions(n, APPARENT if names_energy(n) else asides)] or names
+    tiers = [[name for name in names if terms(without_unit(name)) == ["aggregate"]]]
+    for vocabulary in (IMPORT, frozenset({"mains"}), GRID, WHOLE, LOAD):
+        tiers.append([name for name in names if mentions(name, vocabulary)])
+    tiers.append([name for name in names if phase_of(name)])
+    best = next(filter(None, tiers), names)
+    meter = _one_quantity(best)
+    # "Heat pump consumption" does not outrank "Main meter" by its one word.
+    if meter and (is_plain(meter[0]) or not any(is_plain(n) for n in names if n not in best)):
+        return meter
     raise WattprintError(
-        f"{source} has several columns of numbers; pick the meter with --column from "
-        f"{listed(everything)}, joining its phases or legs like --column 'L1+L2'."
+        f"{source} has several columns of numbers; pick the meter with {option('column')} from "
+        f"{listed(free)}, joining its phases or legs like {option('column', 'L1+L2')}."
     )
 
 
-def _is_plain(name: str) -> bool:
-    return _PLAIN.union(_IMPORT, _GRID, _LOAD, _WHOLE).issuperset(_stem(name))
-
-
-def _together(source: str, names: list[str], option: str, meter: list[str]) -> list[str]:
-    like = [name for name in names if names_energy(name) == names_energy(meter[0])]
-    if names and not (names := _one_quantity(like or names) or []):
+def _beside(source: str, names: list[str], meter: list[str], parameter: str) -> list[str]:
+    """The export or generation among ``names``, in the meter's own kind of unit if there is one."""
+    names = [name for name in names if name not in meter]
+    alike = [name for name in names if names_energy(name) == names_energy(meter[0])]
+    found = _one_quantity(alike or names)
+    if names and not found:
         raise WattprintError(
-            f"{source} has several such columns; give {option} one of {listed(like)}."
+            f"{source} has several such columns; give {option(parameter)} one of "
+            f"{listed(alike or names)}."
         )
-    return names
+    return found
 
 
-def _one_quantity(names: list[str]) -> list[str] | None:
-    """The one name, or the phases or tariff registers of one thing; None if they are not that."""
-    active = [
-        name for name in names if not (_set("apparent aprt va kva") & set(_words(name)))
-    ] or names
-    powers = [
-        name
-        for name in active
-        if stated_unit(name) in POWER_UNITS or ("power" in _words(name) and not names_energy(name))
-    ]
-    names = (
-        powers
-        if powers and all(names_energy(name) for name in active if name not in powers)
-        else active
-    )
-    stems = {name: _stem(name) for name in names}
-    wholes = [name for name in names if stems[name] == _words(without_unit(name))]
-    if len(names) > 1 and len(wholes) == 1 and _having(wholes, _WHOLE):
+def _one_quantity(names: list[str]) -> list[str]:
+    """The one name, or the phases or tariff registers of one thing; none if they are not that."""
+    names = [name for name in names if not mentions(name, APPARENT | {"va", "kva"})] or names
+    powers = [name for name in names if names_power(name)]
+    if powers and all(names_energy(name) for name in names if name not in powers):
+        names = powers
+    if len(names) == 1:
+        return names
+    wholes = [name for name in names if stem(name) == terms(without_unit(name))]
+    if len(wholes) == 1 and mentions(wholes[0], WHOLE):
         return wholes
     # One numbered column among others is as likely a phase as the whole.
-    if len(names) == 1 or (not wholes and len(set(map(tuple, stems.values()))) == 1):
-        return names
-    return None
-
-
-def _stem(name: str) -> list[str]:
-    spelled = " ".join(_words(without_unit(name)))
-    if re.fullmatch(r"(import|export) [eb]\w", spelled):  # NEM12's registers
-        return spelled.split()[:1]
-    return _TARIFF.sub("", _PHASE.sub("", spelled)).split()
+    are_parts = not wholes and len({tuple(stem(name)) for name in names}) == 1
+    return names if are_parts else []

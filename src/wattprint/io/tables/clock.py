@@ -2,16 +2,18 @@
 
 import datetime as dt
 import re
+from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import tzlocal
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
+from wattprint.io.tables.dates import offset_seconds
+from wattprint.io.tables.names import words
 from wattprint.io.tables.stamps import Stamps
-from wattprint.io.tables.units import words
-from wattprint.timeseries.timeline import utc_index
+from wattprint.timeseries.grid import utc_index
 
 # One zone for each common rule of clock changes, to name what a file's offsets follow.
 _ZONES_WITH_CHANGES = [
@@ -20,14 +22,45 @@ _ZONES_WITH_CHANGES = [
     *(f"America/{city}" for city in ("Anchorage", "St_Johns", "Santiago")),
     *("Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland", "Asia/Jerusalem"),
 ]
-NO_ZONE = (
-    "The stamps have no time zone, so they are shown as written and stored as UTC; --tz sets it."
-)
+_NO_ZONE = "The stamps have no time zone, so they are shown as written and stored as UTC"
+_OFFSET = re.compile(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?")
+_ZONE_NAME = re.compile(r"(?i)\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+")
+_HOUR = pd.Timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Clock:
+    """The clock on which a file writes those stamps that state none: an offset, UTC or a zone."""
+
+    offset_s: int | None = None
+    is_utc: bool = False
+    zone: str | None = None
+
+    @classmethod
+    def stated_in(cls, heading: str, default_zone: str | None) -> "Clock":
+        """As a heading such as "Time (UTC+1)" says, or else as the file's vendor is known to."""
+        heading = re.sub(r"(?i)(gmt|utc) ?/ ?bst", "Europe/London", heading)
+        offset = _OFFSET.search(heading)
+        if offset:
+            return cls(offset_s=offset_seconds(*offset.groups()))
+        if {"utc", "gmt"} & set(words(heading)):
+            return cls(is_utc=True)
+        name = _ZONE_NAME.search(heading)
+        return cls(zone=_as_spelled(name[0]) if name else default_zone)
+
+    def applied_to(self, stamps: Stamps) -> Stamps:
+        """Stamps as instants, if that takes no rules of clock changes; others as they are."""
+        if stamps.are_local and self.offset_s is not None:
+            offsets_s = np.full(len(stamps.microseconds), self.offset_s, np.float32)
+            return Stamps(stamps.microseconds - self.offset_s * 10**6, offsets_s=offsets_s)
+        if stamps.are_local and self.is_utc:
+            return Stamps(stamps.microseconds, zone="UTC")
+        return stamps
 
 
 def was_read_without_zone(assumptions: list[str]) -> bool:
     """Whether a reader noted that its UTC is only a place to store stamps that had no zone."""
-    return NO_ZONE in assumptions
+    return any(note.startswith(_NO_ZONE) for note in assumptions)
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -35,56 +68,57 @@ def zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
         raise WattprintError(
-            f"{name!r} is not a time zone; give --tz a name such as Europe/London or UTC."
+            f"{name!r} is not a time zone; give {option('tz')} a name such as Europe/London or UTC."
         ) from error
 
 
 def place_in_time(
-    stamps: Stamps, tz: str | None, source: str, heading: str, clock: str | None, values: np.ndarray
+    stamps: Stamps,
+    clock: Clock,
+    values: np.ndarray,
+    *,
+    tz: str | None,
+    source: str,
+    series: np.ndarray | None = None,
 ) -> tuple[pd.DatetimeIndex, list[str]]:
     """The stamps as instants on the home's clock, in the same order, and what was assumed.
 
-    ``clock`` is the zone that the file is known to keep. A row without use in an hour that the
-    clocks skipped only fills a place, and gets no instant.
+    A row without use in an hour that the clocks skipped only fills a place, and gets no instant.
+    ``series`` numbers each row's meter, where the rows are those of several.
     """
-    heading = re.sub(r"(?i)(gmt|utc) ?/ ?bst", "Europe/London", heading)
-    ahead = re.search(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?", heading)
-    if ahead and stamps.zone is None and stamps.offsets_s is None:
-        offset_s = int(f"{ahead[1]}1") * (3600 * int(ahead[2]) + 60 * int(ahead[3] or 0))
-        stamps = Stamps(
-            stamps.microseconds - offset_s * 10**6,
-            offsets_s=np.full(len(stamps.microseconds), offset_s, np.float32),
+    stamps = clock.applied_to(stamps)
+    if stamps.are_local:
+        written = pd.DatetimeIndex(
+            stamps.microseconds.view("datetime64[us]"), name="timestamp", copy=False
         )
-    written = pd.DatetimeIndex(
-        stamps.microseconds.view("datetime64[us]"), name="timestamp", copy=False
-    )
-    if (
-        stamps.zone is None
-        and stamps.offsets_s is None
-        and not {"utc", "gmt"} & set(words(heading))
-    ):
-        stated = re.search(
-            r"(?i)\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+", heading
-        )
-        if kept := (stated and _as_spelled(stated[0])) or clock or tz:
-            placed = _on_local_clock(written, zone_named(kept), source, values)
-            return placed.tz_convert(zone_named(tz or kept)), []
-        _refuse_clock_change(written, source)
-        return utc_index(stamps.microseconds), [NO_ZONE]
+        written_zone = clock.zone or tz
+        if not written_zone:
+            _refuse_clock_change(written, source)
+            return utc_index(stamps.microseconds), [f"{_NO_ZONE}; {option('tz')} sets it."]
+        placed = _on_local_clock(written, zone_named(written_zone), source, values, series)
+        return placed.tz_convert(zone_named(tz or written_zone)), []
 
     instants = utc_index(stamps.microseconds)
     if tz:
         return instants.tz_convert(zone_named(tz)), []
-    if stamps.offsets_s is not None and np.nanmax(np.abs(stamps.offsets_s), initial=0) > 0:
-        zone = zone_of_offsets(instants, stamps.offsets_s)
-        return instants.tz_convert(zone), [f"The stamps' UTC offsets were taken as {zone}."]
-    if stamps.zone not in (None, "UTC", "Etc/UTC", "+00:00"):
+    if are_in_utc(stamps):
+        zone = _own_zone()
+        note = (
+            f"The stamps are in UTC and are shown in this computer's zone, {zone}; "
+            f"{option('tz')} sets another."
+        )
+        return instants.tz_convert(zone), [note]
+    if stamps.offsets_s is None:
         return instants.tz_convert(stamps.zone), []
-    zone = _own_zone()
-    note = (
-        f"The stamps are in UTC and are shown in this computer's zone, {zone}; --tz sets another."
-    )
-    return instants.tz_convert(zone), [note]
+    zone = _zone_of_offsets(instants, stamps.offsets_s)
+    return instants.tz_convert(zone), [f"The stamps' UTC offsets were taken as {zone}."]
+
+
+def are_in_utc(stamps: Stamps) -> bool:
+    """Whether the stamps are instants that say nothing of the home's own clock."""
+    if stamps.offsets_s is not None:
+        return bool(np.nanmax(np.abs(stamps.offsets_s), initial=0) == 0)
+    return stamps.zone in ("UTC", "Etc/UTC", "+00:00")
 
 
 def _as_spelled(name: str) -> str:
@@ -98,10 +132,11 @@ def _own_zone() -> dt.tzinfo:
         return dt.UTC
 
 
-def zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzinfo:
+def _zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzinfo:
     rows = np.flatnonzero(~np.isnan(offsets_s))
     rows = rows[:: len(rows) // 1000 + 1]
-    sample, offsets_s = instants[rows], offsets_s[rows]
+    sample = instants[rows]
+    offsets_s = offsets_s[rows]
     changing = _ZONES_WITH_CHANGES if np.ptp(offsets_s) else []
     for zone in [_own_zone(), *map(ZoneInfo, changing)]:
         ahead = sample.tz_convert(zone).tz_localize(None) - sample.tz_localize(None)
@@ -111,7 +146,11 @@ def zone_of_offsets(instants: pd.DatetimeIndex, offsets_s: np.ndarray) -> dt.tzi
 
 
 def _on_local_clock(
-    written: pd.DatetimeIndex, zone: ZoneInfo, source: str, values: np.ndarray
+    written: pd.DatetimeIndex,
+    zone: ZoneInfo,
+    source: str,
+    values: np.ndarray,
+    series: np.ndarray | None,
 ) -> pd.DatetimeIndex:
     placed = written.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
     unsure = placed.isna()
@@ -120,17 +159,20 @@ def _on_local_clock(
     # In autumn's repeated hour, a stamp that does not pass those before it is the second round.
     first_round = np.ones(len(written), bool)
     repeated = pd.Series(written[unsure])
-    latest = repeated.groupby(repeated.dt.date).transform(lambda night: night.cummax().shift())
+    nights = (
+        [repeated.dt.normalize()] if series is None else [repeated.dt.normalize(), series[unsure]]
+    )
+    latest = repeated.groupby(nights).cummax().groupby(nights).shift()
     first_round[unsure] = ~(repeated <= latest)
     placed = written.tz_localize(zone, ambiguous=first_round, nonexistent="NaT")
     skipped = placed.isna()
     # Some exports keep the hour that was skipped and leave out the one after it.
-    if skipped.any() and not (written[skipped] + pd.Timedelta(hours=1)).isin(written).any():
-        return written.tz_localize(zone, ambiguous=first_round, nonexistent=pd.Timedelta(hours=1))
+    if skipped.any() and not (written[skipped] + _HOUR).isin(written).any():
+        return written.tz_localize(zone, ambiguous=first_round, nonexistent=_HOUR)
     if np.nan_to_num(values[skipped]).any():
         raise WattprintError(
             f"{source} has the stamp {written[placed.isna()][0]}, which the clocks of {zone} "
-            "skipped; give --tz the zone that the logger kept, such as UTC."
+            f"skipped; give {option('tz')} the zone that the logger kept, such as UTC."
         )
     return placed
 
@@ -146,5 +188,5 @@ def _refuse_clock_change(written: pd.DatetimeIndex, source: str) -> None:
     if len(back):
         raise WattprintError(
             f"The clock in {source} goes back an hour on {back[0]:%Y-%m-%d}; name its time zone "
-            "with --tz, such as --tz Europe/London."
+            f"with {option('tz')}, such as {option('tz', 'Europe/London')}."
         )

@@ -14,7 +14,8 @@ from wattprint.errors import WattprintError
 
 MAX_UNPACKED_BYTES = 1 << 30
 # Readings pack to a fifth or a thirtieth; only padding packs to far less.
-_MOST_RATIO, _ANY_RATIO_BYTES = 200, 32 << 20
+_MOST_RATIO = 200
+_ANY_RATIO_BYTES = 32 << 20
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 
 
@@ -76,7 +77,7 @@ def _check_extent(path: Path, sheet: bytes) -> None:
     """A sheet is loaded as a full grid, so one far-off cell would cost gigabytes."""
     wide = set(re.findall(rb""" r=["']([A-Z]{2,})""", sheet))
     rows = max(map(int, re.findall(rb""" r=["'][A-Z]*(\d{5,})""", sheet)), default=10_000)
-    columns = max((int(name, 36) for name in wide), default=26) if wide else 26
+    columns = max((int(name, 36) for name in wide), default=26)
     if rows * min(columns, 16_384) > 20 * len(sheet) + 30_000_000:
         raise WattprintError(
             f"{path.name} has cells far outside its table; delete them or save it as CSV."

@@ -8,15 +8,16 @@ import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import is_numeric, read_numbers
 from wattprint.io.tables.table import Table
-from wattprint.io.tables.units import words
 
 
 def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
     """Columns of numbers as floats, and the others, with those named in ``text``, verbatim."""
     verbatim = [words(name) for name in text]
-    columns, unreadable = {}, {}
+    columns = {}
+    unreadable = {}
     for name, column in table.columns.items():
         if is_numeric(column) and words(name) not in verbatim:
             try:
@@ -34,17 +35,18 @@ def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
     return rows
 
 
-def find_column(rows: pd.DataFrame, name: str, option: str) -> str:
-    """The column that a user means by ``name``, whatever its letter case."""
-    alike = (
-        [name] if name in rows else [column for column in rows if words(str(column)) == words(name)]
-    )
+def find_column(rows: pd.DataFrame, name: str, asked_by: str) -> str:
+    """The column that a user means by ``name``, whatever its letter case.
+
+    ``asked_by`` is what the user gave the name to, such as ``option("label")``.
+    """
+    if name in rows:
+        return name
+    alike = [column for column in rows if words(column) == words(name)]
     if len(alike) != 1:
-        source, listed = (
-            rows.attrs.get("source", "The table"),
-            ", ".join(map(repr, rows.columns[:12])),
-        )
-        raise WattprintError(f"{source} has no column {name!r}; give {option} one of {listed}.")
+        source = rows.attrs.get("source", "The table")
+        listed = ", ".join(map(repr, rows.columns[:12]))
+        raise WattprintError(f"{source} has no column {name!r}; give {asked_by} one of {listed}.")
     return alike[0]
 
 

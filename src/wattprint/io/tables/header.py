@@ -26,12 +26,12 @@ _VALUE = re.compile(
 )
 _PERSONAL = re.compile(r"(?i)\b(name|address|account|customer|e-?mail|phone|postcode)\b")
 _UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|-)?[)\]]?", re.IGNORECASE)
-
-
 _SLOT = re.compile(
     r"\d\d?:\d\d(:00)?\s*([ap]m)?(\s*[-\u2013]\s*\d\d?:\d\d\s*([ap]m)?)?", re.IGNORECASE
 )
-_FEWEST_SLOTS, _FEWEST_LINES, _MOST_LETTERS = 8, 60, 12_000
+_FEWEST_SLOTS = 8
+_FEWEST_LINES = 60
+_MOST_LETTERS = 12_000
 
 
 class Layout(NamedTuple):
@@ -46,28 +46,26 @@ class Layout(NamedTuple):
 def find_layout(path: Path, lines: list[str], heading: str | None) -> Layout:
     """The header is the row with the cell ``heading``, or else the one above the numbers."""
     # Wide rows say as much in fewer lines, but a title may run to forty.
-    lines = lines[
-        : max(
-            _FEWEST_LINES, int(np.cumsum([len(line) for line in lines]).searchsorted(_MOST_LETTERS))
-        )
-    ]
+    enough = int(np.cumsum([len(line) for line in lines]).searchsorted(_MOST_LETTERS))
+    lines = lines[: max(_FEWEST_LINES, enough)]
     return _by_heading(lines, heading) or _by_numbers(path, lines)
 
 
 def no_readings(path: Path) -> WattprintError:
     return WattprintError(
-        f"{path.name} holds no table of readings; give a CSV, "
-        "Parquet or xlsx file with a header and "
-        "two columns or more."
+        f"{path.name} holds no table of readings; give a CSV, Parquet or xlsx file with a header "
+        "and two columns or more."
     )
 
 
 def _by_heading(lines: list[str], heading: str | None) -> Layout | None:
-    for separator in _SEPARATORS.strip(" ") if heading else "":
+    if not heading:
+        return None
+    for separator in _SEPARATORS.strip(" "):
         rows = _cells(lines, separator)
         for number, row in enumerate(rows):
             names = [cell.strip() for cell in row]
-            if len(names) > 1 and str(heading).lower() in map(str.lower, names) and any(names[1:]):
+            if len(names) > 1 and heading.lower() in map(str.lower, names) and any(names[1:]):
                 units = [cell.strip() for row in rows[number + 1 : number + 2] for cell in row]
                 if len(units) == len(names) and sum(map(bool, units)) > 1 and _are_units(units):
                     return Layout(separator, rows, number + 2, distinct(_with_units(names, units)))
@@ -114,16 +112,12 @@ def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:
         rows = _cells(lines, separator)
         widths = Counter(len(row) for row in rows if any(map(is_value, row)))
         for width, count in widths.most_common(1):
-            if (
-                width > 3 * _FEWEST_SLOTS - 3
-            ):  # a day's row is an hour shorter or longer now and then
+            # A day's row is an hour shorter or longer now and then.
+            if width > 3 * _FEWEST_SLOTS - 3:
                 count = sum(n for other, n in widths.items() if abs(other - width) <= width / 10)
             # Spaces separate only plain numbers; a date and its time are one cell.
-            if (
-                width > 1
-                and count > widths.total() / 2
-                and not (separator == " " and ":" in lines[-1])
-            ):
+            splits_stamps = separator == " " and ":" in lines[-1]
+            if width > 1 and count > widths.total() / 2 and not splits_stamps:
                 return separator, rows
     raise no_readings(path)
 
@@ -148,8 +142,10 @@ def _find_header(path: Path, rows: list[list[str]], *, spaced: bool) -> tuple[in
     fitting = [holds_readings(rows[number]) for number in filled]
     place = max(range(len(filled)), key=lambda at: fitting[at] * (1 + all(fitting[at : at + 5])))
     # Rows above with a word in place of a number are readings too; a header has no numbers.
-    while place and (count := sum(map(is_value, row := rows[filled[place - 1]]))):
-        if len(row) != len(usual) and count < max(3, sum(usual) / 2):
+    while place:
+        row = rows[filled[place - 1]]
+        count = sum(map(is_value, row))
+        if not count or (len(row) != len(usual) and count < max(3, sum(usual) / 2)):
             break
         place -= 1
     first = filled[place]
@@ -169,8 +165,8 @@ def _find_header(path: Path, rows: list[list[str]], *, spaced: bool) -> tuple[in
     ):
         raise WattprintError(
             f"The rows of {path.name} have more cells than its header has names; "
-            "save it as a plain "
-            "table, with semicolons between the cells if commas are decimal marks."
+            "save it as a plain table, with semicolons between the cells if commas are decimal "
+            "marks."
         )
     return first, distinct([*header, *[""] * len(usual)][: len(usual)])
 

@@ -1,5 +1,8 @@
 """Numbers as people write them: decimal commas, grouped thousands, a unit in the cell."""
 
+import re
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +14,10 @@ from wattprint.io.tables.table import Table, cast, is_text, sample_cells
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 _GROUPED = r"^-?[1-9]\d{0,2}([.,]\d{3})+$"
 _CELL_UNIT = r"k?wh?$"
+_LIKE_A_NUMBER = r"^[-+]?[\d.,]+(e[-+]?\d+)?(k?wh?)?$"
+_ROW_NUMBERS = re.compile(r"column_1|unnamed: 0|__index_level_0__|index|id|unix|epoch|timestamp")
+# What loggers write when they have no reading.
+_SENTINELS = (np.inf, -np.inf, -9999, -99_999, -(2**31), 2**31 - 1, 2**32 - 1)
 
 
 def is_numeric(column: pa.ChunkedArray) -> bool:
@@ -19,9 +26,28 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
         kind = column.type
         return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     cells = _tidy(pa.array(sample_cells(column), pa.string())).drop_null()
-    return (
-        pc.mean(pc.match_substring_regex(cells, r"^[-+]?[\d.,]+(e[-+]?\d+)?(k?wh?)?$")).as_py() or 0
-    ) > 0.5
+    share = pc.mean(pc.match_substring_regex(cells, _LIKE_A_NUMBER)).as_py() or 0
+    return share > 0.5
+
+
+def numeric_columns(table: Table, time_columns: Sequence[str]) -> list[str]:
+    """Columns of numbers, other than stamps and row numbers."""
+    return [
+        name
+        for name, column in table.columns.items()
+        if name not in time_columns
+        and not _ROW_NUMBERS.fullmatch(name.lower())
+        and is_numeric(column)
+    ]
+
+
+def without_sentinels(readings: np.ndarray) -> np.ndarray:
+    """Readings with NaN in place of a logger's markers for none, such as -9999."""
+    highest = np.fmax.reduce(readings, axis=None, initial=0)
+    lowest = np.fmin.reduce(readings, axis=None, initial=0)
+    if lowest > -9999 and highest < 2**31 - 1:
+        return readings
+    return np.where(np.isin(readings, np.array(_SENTINELS, readings.dtype)), np.nan, readings)
 
 
 def read_numbers(table: Table, name: str) -> tuple[np.ndarray, str | None]:
@@ -36,13 +62,12 @@ def read_numbers(table: Table, name: str) -> tuple[np.ndarray, str | None]:
     # A meter repeats itself, so its distinct cells are few and cheap to study closely.
     coded = column.combine_chunks().dictionary_encode()
     cells = _tidy(coded.dictionary)
-    bare, kilo = pc.replace_substring_regex(cells, _CELL_UNIT, ""), pc.match_substring(cells, "kw")
+    bare = pc.replace_substring_regex(cells, _CELL_UNIT, "")
+    kilo = pc.match_substring(cells, "kw")
     # "345 W" says nothing of the point in "1.234 kW".
     bare = pc.coalesce(
-        *(
-            _with_decimal_point(table, name, pc.if_else(own, bare, None))
-            for own in (kilo, pc.invert(kilo))
-        )
+        _with_decimal_point(table, name, pc.if_else(kilo, bare, None)),
+        _with_decimal_point(table, name, pc.if_else(kilo, None, bare)),
     )
     wrong = coded.dictionary.filter(pc.invert(pc.match_substring_regex(bare, _NUMBER)))
     if len(wrong):
@@ -63,11 +88,8 @@ def _floats(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
 def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.replace_substring_regex(pc.utf8_lower(cells), "[\\s\u00a0\u202f'\u2019]", "")
     cells = pc.replace_substring(cells, "\u2212", "-")
-    return pc.if_else(
-        pc.is_in(cells, pa.array([word.replace(" ", "") for word in MISSING_WORDS], cells.type)),
-        None,
-        cells,
-    )
+    missing = pa.array([word.replace(" ", "") for word in MISSING_WORDS], cells.type)
+    return pc.if_else(pc.is_in(cells, missing), None, cells)
 
 
 def _dots_may_group(values: np.ndarray) -> bool:
@@ -78,32 +100,37 @@ def _dots_may_group(values: np.ndarray) -> bool:
 
 
 def _with_decimal_point(table: Table, name: str, cells: pa.Array) -> pa.Array:
-    def matching(pattern: str) -> pa.Array:
-        return cells.filter(pc.match_substring_regex(cells, pattern))
-
-    marked, whole = matching(r"\d[.,]|[.,]\d"), matching(r"^\d+$").cast(pa.float64())
-    if len(matching(r",.*\.")):
-        grouping = ","
-    elif len(matching(r"\..*,")):
-        grouping = r"\."
-    elif len(marked) and len(matching(_GROUPED)) == len(marked):
-        leading = pc.replace_substring_regex(marked, r"[.,].*", "").cast(pa.float64())
-        if pc.max(leading).as_py() >= 100:  # no home draws 100 kW
-            grouping = ""
-        elif len(whole) and pc.max(whole).as_py() >= 100:
-            grouping = "[.,]"
-        elif "kw" in name.lower() and table.text and ";" in table.text.head[-1]:
-            grouping = ""  # semicolons stand in for commas that are taken by the decimals
-        elif len(matching(",")):
-            cell = marked[0].as_py()
-            raise WattprintError(
-                f"The comma in {cell!r} in column {name!r} at {table.place(cell)} may mark "
-                "decimals or thousands; save the file with decimal points and no grouping."
-            )
-        else:
-            grouping = ""
-    else:
-        grouping = ""
+    grouping = _grouping_pattern(table, name, cells)
     if grouping:
         cells = pc.replace_substring_regex(cells, grouping, "")
     return pc.replace_substring(cells, ",", ".")
+
+
+def _grouping_pattern(table: Table, name: str, cells: pa.Array) -> str | None:
+    """What separates the thousands in these cells, if anything does."""
+
+    def matching(pattern: str) -> pa.Array:
+        return cells.filter(pc.match_substring_regex(cells, pattern))
+
+    if len(matching(r",.*\.")):
+        return ","
+    if len(matching(r"\..*,")):
+        return r"\."
+    marked = matching(r"\d[.,]|[.,]\d")
+    if not len(marked) or len(matching(_GROUPED)) != len(marked):
+        return None
+    leading = pc.replace_substring_regex(marked, r"[.,].*", "").cast(pa.float64())
+    if pc.max(leading).as_py() >= 100:  # no home draws 100 kW
+        return None
+    whole = matching(r"^\d+$").cast(pa.float64())
+    if len(whole) and pc.max(whole).as_py() >= 100:
+        return "[.,]"
+    if "kw" in name.lower() and table.text and ";" in table.text.head[-1]:
+        return None  # semicolons stand in for commas that are taken by the decimals
+    if len(matching(",")):
+        cell = marked[0].as_py()
+        raise WattprintError(
+            f"The comma in {cell!r} in column {name!r} at {table.place(cell)} may mark "
+            "decimals or thousands; save the file with decimal points and no grouping."
+        )
+    return None

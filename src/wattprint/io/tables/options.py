@@ -5,16 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
 from wattprint.io.tables.clock import zone_named
 
 PathLike = str | os.PathLike[str]
-_ALLOWED = {
-    "unit": ("W", "kW", "Wh", "kWh"),
-    "kind": ("intervals", "changes", "counter"),
-    "stamp": ("start", "end"),
-    "date_order": ("dmy", "mdy", "ymd"),
-}
 
 
 @dataclass(frozen=True)
@@ -32,8 +26,13 @@ class ReadingOptions:
 
     @property
     def generation_file(self) -> Path | None:
-        is_path = isinstance(self.generation, os.PathLike) or os.path.isfile(self.generation or "")  # noqa: PTH113
-        return Path(self.generation) if self.generation and is_path else None
+        if not self.generation:
+            return None
+        # Unlike Path.is_file, this does not fail on a column's name that is too long for a file.
+        is_file = os.path.isfile(self.generation)  # noqa: PTH113
+        return (
+            Path(self.generation) if is_file or isinstance(self.generation, os.PathLike) else None
+        )
 
     @property
     def generation_column(self) -> str | None:
@@ -42,14 +41,21 @@ class ReadingOptions:
     def __post_init__(self) -> None:
         if self.tz:
             zone_named(self.tz)
-        for name, allowed in _ALLOWED.items():
-            if (value := getattr(self, name)) is not None:
-                if value.lower() not in map(str.lower, allowed):
-                    raise WattprintError(
-                        f"--{name.replace('_', '-')} cannot be {value!r}; "
-                        f"give {' or '.join(allowed)}."
-                    )
-                object.__setattr__(self, name, value.lower())
+        chosen = {
+            "unit": _choice("unit", self.unit, ("W", "kW", "Wh", "kWh")),
+            "kind": _choice("kind", self.kind, ("intervals", "changes", "counter")),
+            "stamp": _choice("stamp", self.stamp, ("start", "end")),
+            "date_order": _choice("date_order", self.date_order, ("dmy", "mdy", "ymd")),
+        }
+        vars(self).update(chosen)  # the fields are frozen to all but this
+
+
+def _choice(name: str, value: str | None, allowed: tuple[str, ...]) -> str | None:
+    if value is None:
+        return None
+    if value.lower() not in map(str.lower, allowed):
+        raise WattprintError(f"{option(name)} cannot be {value!r}; give {' or '.join(allowed)}.")
+    return value.lower()
 
 
 def as_paths(path: PathLike | Sequence[PathLike]) -> list[Path]:

@@ -10,7 +10,10 @@ _DAY_0 = np.datetime64("2008-12-31").astype(int)
 
 def find_code_column(table: Table) -> str | None:
     """The middle one of meter, code and kWh, if the table has that shape."""
-    if len(table.columns) < 3 or not is_numeric(table.columns[name := list(table.columns)[1]]):
+    if len(table.columns) < 3:
+        return None
+    name = list(table.columns)[1]
+    if not is_numeric(table.columns[name]):
         return None
     codes = read_numbers(table, name)[0][:100_000]
     codes = codes[~np.isnan(codes)]
@@ -25,9 +28,8 @@ def seconds_of_codes(codes: np.ndarray) -> np.ndarray:
     days += _DAY_0
     dates = np.nan_to_num(days).astype("datetime64[D]")
     # The last Sunday of October has 50 slots in a row: 01:00 and 01:30 come twice.
-    last_week = (dates + 7).astype("datetime64[M]").astype(int) % 12 == 10
-    autumn = (
-        last_week & (dates.astype("datetime64[M]").astype(int) % 12 == 9) & ((days + 3) % 7 == 6)
-    )
+    in_october = dates.astype("datetime64[M]").astype(int) % 12 == 9
+    week_before_november = (dates + 7).astype("datetime64[M]").astype(int) % 12 == 10
+    autumn = in_october & week_before_november & ((days + 3) % 7 == 6)
     slots -= 2 * (autumn & (slots > 4))
     return np.where((slots >= 1) & (slots <= 48), 86_400 * days + 1800 * (slots - 1), np.nan)

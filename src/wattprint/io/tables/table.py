@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -27,8 +28,10 @@ MAX_COLUMNS = 5000
 
 # A table has too few words to tell rarer encodings by, and looks like noise to the library.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
-_SAMPLE_BYTES, _SAMPLE_LINES = 1 << 20, 300
-_PART_BYTES, _PART_CELLS = 1 << 20, 1 << 21
+_SAMPLE_BYTES = 1 << 20
+_SAMPLE_LINES = 300
+_PART_BYTES = 1 << 20
+_PART_CELLS = 1 << 21
 
 
 class RaggedRowsError(WattprintError):
@@ -63,6 +66,11 @@ class Text:
     def head(self) -> list[str]:
         return [line.lstrip("\ufeff") for line in islice(self.lines(), _SAMPLE_LINES)]
 
+    def tail(self) -> bytes:
+        with self.open() as file:
+            file.seek(max(file.seek(0, io.SEEK_END) - 100, 0))
+            return file.read()
+
     def place(self, cell: str) -> str:
         """Where a cell's text first appears, for a message."""
         whole = re.compile(rf"(?<![\w.:/-]){re.escape(cell.strip())}(?![\w.:/-])")
@@ -89,6 +97,14 @@ class Table:
 
     def place(self, cell: str) -> str:
         return self.text.place(cell) if self.text else self.path.name
+
+    def keep_columns(self, names: Iterable[str]) -> "Table":
+        return replace(self, columns={name: self.columns[name] for name in names})
+
+    def take_rows(self, rows: np.ndarray) -> "Table":
+        return replace(
+            self, columns={name: column.take(rows) for name, column in self.columns.items()}
+        )
 
     def keep_rows(self, mask: pa.Array) -> "Table":
         columns = {name: column.filter(mask) for name, column in self.columns.items()}
@@ -122,12 +138,15 @@ def read_parts(
     source: Path | Text, *, heading: str | None = None, whole: bool = False
 ) -> Iterator[Table]:
     """A table in runs of rows, so that a large one need never be in memory as text."""
-    path, text = (source.path, source) if isinstance(source, Text) else (source, open_text(source))
+    path = source.path if isinstance(source, Text) else source
+    text = source if isinstance(source, Text) else open_text(path)
     rows = 0
     with explained(path):
         for table in _text_parts(text, heading, whole) if text else _parquet_parts(path, whole):
-            if count := max(map(len, table.columns.values()), default=0):
-                _check_size(path, rows := rows + count, 0)
+            count = max(map(len, table.columns.values()), default=0)
+            rows += count
+            _check_size(path, rows, 0)
+            if count:
                 yield table
     if not rows:
         raise no_readings(path)
@@ -150,11 +169,10 @@ def is_text(column: pa.ChunkedArray) -> bool:
 
 def cast(column: pa.ChunkedArray | pa.Array, kind: pa.DataType) -> pa.ChunkedArray:
     """Convert a column's chunks on all cores; Arrow itself would take them in turn."""
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        chunks = pool.map(
-            lambda chunk: chunk.cast(kind, safe=False), getattr(column, "chunks", [column])
-        )
-        return pa.chunked_array(list(chunks), kind)
+        converted = list(pool.map(lambda chunk: chunk.cast(kind, safe=False), chunks))
+    return pa.chunked_array(converted, kind)
 
 
 def sample_cells(column: pa.ChunkedArray, count: int = 200) -> list:
@@ -189,13 +207,12 @@ def _parquet_parts(path: Path, whole: bool) -> Iterator[Table]:
     ) as file:
         _check_size(path, file.metadata.num_rows, file.metadata.num_columns)
         for table in [file.read()] if whole else _gathered(file.iter_batches(4096)):
-            columns = [
-                column.cast(column.type.value_type)
-                if pa.types.is_dictionary(column.type)
-                else column
-                for column in table.columns
-            ]
+            columns = map(_decoded, table.columns)
             yield Table(path, dict(zip(distinct(table.column_names), columns, strict=True)))
+
+
+def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
 
 
 def _text_parts(text: Text, heading: str | None, whole: bool) -> Iterator[Table]:
@@ -232,11 +249,11 @@ def _text_parts(text: Text, heading: str | None, whole: bool) -> Iterator[Table]
     preamble = [[cell.strip() for cell in row] for row in rows[:first] if row]
     spaced = any(cell != cell.strip() for row in rows[first:] for cell in row[:50])
     try:
-        for table in (
-            [pyarrow.csv.read_csv(*arguments)]
-            if whole
-            else _gathered(pyarrow.csv.open_csv(*arguments))
-        ):
+        if whole:
+            tables = iter([pyarrow.csv.read_csv(*arguments)])
+        else:
+            tables = _gathered(pyarrow.csv.open_csv(*arguments))
+        for table in tables:
             columns = [pc.utf8_trim(c, ' \t"\u00a0') if spaced else c for c in table.columns]
             yield Table(path, dict(zip(names, columns, strict=True)), text, preamble)
     except pa.ArrowInvalid as error:

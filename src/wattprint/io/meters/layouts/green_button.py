@@ -9,13 +9,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from wattprint.errors import WattprintError
-from wattprint.io.meters.export import Export, columns_of
+from wattprint.errors import WattprintError, option
+from wattprint.io.meters.layouts.meter_table import Layout, MeterTable, columns_of
 from wattprint.io.tables.table import Table, Text, read_table
 
 MAX_XML_BYTES = 256 << 20
-_ATOM, _ESPI = "{http://www.w3.org/2005/Atom}", "{http://naesb.org/espi}"
-_WATT_HOURS, _FLOWS = "72", {"1": "import", "19": "export", "4": "net"}
+_ATOM = "{http://www.w3.org/2005/Atom}"
+_ESPI = "{http://naesb.org/espi}"
+_WATT_HOURS = "72"
+_FLOWS = {"1": "import", "19": "export", "4": "net"}
 _BLOCK_HEADER = re.compile(
     r'"?energy\W+(delivered|received|consumption)\W+time period', re.IGNORECASE
 )
@@ -29,7 +31,7 @@ def block_header(text: Text) -> str | None:
     return next((line for line in text.head if _BLOCK_HEADER.match(line)), None)
 
 
-def read_feed(text: Text) -> Export | None:
+def read_feed(text: Text) -> MeterTable | None:
     if not is_feed(text):
         return None
     name = text.path.name
@@ -39,10 +41,9 @@ def read_feed(text: Text) -> Export | None:
         raise WattprintError(
             f"{name} is over {MAX_XML_BYTES >> 20} MB of XML; download a year at a time."
         )
+    letters = content.replace(b"\0", b"")  # the same in UTF-16
     # Only a document type can define entities, which may swell to gigabytes or name other files.
-    if b"<!DOCTYPE" in content.replace(b"\0", b"") or b"naesb.org/espi" not in content.replace(
-        b"\0", b""
-    ):
+    if b"<!DOCTYPE" in letters or b"naesb.org/espi" not in letters:
         raise WattprintError(
             f"{name} is XML or a web page, but no Green Button feed; export it as CSV."
         )
@@ -63,13 +64,12 @@ def read_feed(text: Text) -> Export | None:
             f"{name} has no electricity readings in watt-hours; download the electric usage."
         )
     offsets = {part.text for entry in entries for part in entry.iter(f"{_ESPI}tzOffset")}
-    note = "The feed states no UTC offset, so its times may be local ones; if so, give --tz UTC."
-    return Export(
-        Table(text.path, columns),
-        "Green Button XML",
-        kind="intervals",
-        notes=(note,) * (offsets == {"0"}),
+    note = (
+        "The feed states no UTC offset, so its times may be local ones; if so, give "
+        f"{option('tz', 'UTC')}."
     )
+    layout = Layout("Green Button XML", kind="intervals")
+    return MeterTable(Table(text.path, columns), layout, (note,) if offsets == {"0"} else ())
 
 
 def _links(entry: ElementTree.Element, relation: str) -> set[str]:
@@ -80,65 +80,55 @@ def _links(entry: ElementTree.Element, relation: str) -> set[str]:
 
 def _readings(entries: list[ElementTree.Element]) -> Iterator[tuple[str, str, str, float]]:
     """A block belongs to a meter reading, which names the type that gives its unit and flow."""
-
-    def holding(tag: str) -> list[ElementTree.Element]:
-        return [
-            entry for entry in entries if entry.find(f"{_ATOM}content/{_ESPI}{tag}") is not None
-        ]
-
-    types, owners, sources = holding("ReadingType"), holding("MeterReading"), dict[str, list]()
-    for block in holding("IntervalBlock"):
-        paths = _links(block, "up") | _links(block, "self")
-        owner = next(
-            (
-                o
-                for o in owners
-                if paths & _links(o, "related")
-                or any(p.startswith(f"{s}/") for p in paths for s in _links(o, "self"))
-            ),
-            None,
-        )
-        kinds = [
-            t
-            for t in types
-            if len(types) == 1
-            or (owner is not None and _links(t, "self") & _links(owner, "related"))
-        ]
-        if not kinds:
-            raise ValueError("a block has no reading type")
-        unit, flow, power = (
-            kinds[0].findtext(f".//{_ESPI}{tag}", "")
-            for tag in ("uom", "flowDirection", "powerOfTenMultiplier")
-        )
-        if unit != _WATT_HOURS or (flow := flow or "1") not in _FLOWS:
+    types = _holding(entries, "ReadingType")
+    owners = _holding(entries, "MeterReading")
+    owners_by_flow: dict[str, list[ElementTree.Element | None]] = {}
+    for block in _holding(entries, "IntervalBlock"):
+        owner = next((one for one in owners if _owns(one, block)), None)
+        reading_type = _type_of(owner, types)
+        flow = _FLOWS.get(reading_type.findtext(f".//{_ESPI}flowDirection") or "1")
+        if not flow or reading_type.findtext(f".//{_ESPI}uom") != _WATT_HOURS:
             continue
+        scale = 10.0 ** int(reading_type.findtext(f".//{_ESPI}powerOfTenMultiplier") or 0)
         # Two meters, or two lengths of interval, must not be added up unasked.
-        known = sources.setdefault(flow, [])
-        known += [] if owner in known else [owner]
-        register = (
-            _FLOWS[flow]
-            if known[0] is owner
-            else f"second {_FLOWS[flow]} series {known.index(owner) + 1}"
-        )
+        known = owners_by_flow.setdefault(flow, [])
+        if owner not in known:
+            known.append(owner)
+        register = flow if known[0] is owner else f"second {flow} series {known.index(owner) + 1}"
         for reading in block.iter(f"{_ESPI}IntervalReading"):
-            start, length = (
-                next(reading.iter(f"{_ESPI}{tag}"), reading).text or ""
-                for tag in ("start", "duration")
-            )
-            yield (
-                register,
-                start,
-                length,
-                float(reading.findtext(f"{_ESPI}value") or "nan") * 10.0 ** int(power or 0),
-            )
+            start = next(reading.iter(f"{_ESPI}start"), reading).text or ""
+            length = next(reading.iter(f"{_ESPI}duration"), reading).text or ""
+            yield register, start, length, float(reading.findtext(f"{_ESPI}value") or "nan") * scale
 
 
-def read_blocks(text: Text) -> Export | None:
+def _holding(entries: list[ElementTree.Element], tag: str) -> list[ElementTree.Element]:
+    return [entry for entry in entries if entry.find(f"{_ATOM}content/{_ESPI}{tag}") is not None]
+
+
+def _owns(owner: ElementTree.Element, block: ElementTree.Element) -> bool:
+    paths = _links(block, "up") | _links(block, "self")
+    folders = tuple(f"{own}/" for own in _links(owner, "self"))
+    return bool(paths & _links(owner, "related")) or any(path.startswith(folders) for path in paths)
+
+
+def _type_of(
+    owner: ElementTree.Element | None, types: list[ElementTree.Element]
+) -> ElementTree.Element:
+    related = set() if owner is None else _links(owner, "related")
+    for reading_type in types:
+        if len(types) == 1 or _links(reading_type, "self") & related:
+            return reading_type
+    raise ValueError("a block has no reading type")
+
+
+def read_blocks(text: Text) -> MeterTable | None:
     """Each day has a block of delivered and perhaps of received energy, each with a header."""
-    if not (header := block_header(text)):
+    header = block_header(text)
+    if not header:
         return None
     table = read_table(text, heading=re.split(r"[,;\t]", header)[0].strip('" \n'))
-    (title, spans), (_, usage), *_ = table.columns.items()
+    title = next(iter(table.columns))
+    spans, usage, *_ = table.columns.values()
     starts_block = (
         pc.match_substring_regex(spans, f"(?i)^{_BLOCK_HEADER.pattern}").fill_null(False).to_numpy()
     )
@@ -156,4 +146,4 @@ def read_blocks(text: Text) -> Export | None:
         "usage kWh": usage,
     }
     table = replace(table, columns=columns).keep_rows(ends.is_valid())
-    return Export(table, "SCE Green Button", kind="intervals", date_order="mdy")
+    return MeterTable(table, Layout("SCE Green Button", kind="intervals", date_order="mdy"))

@@ -8,19 +8,24 @@ from wattprint.io.tables.table import Table
 
 
 @dataclass(frozen=True)
-class Export:
-    """The fields after ``layout`` stand in for reading options that the user does not give.
+class Layout:
+    """What a kind of file means and does not say. A user's options outrank it.
 
-    ``clock`` is the zone in which the stamps are written, whatever the home's own.
+    ``zone`` is the one in which the stamps are written, whatever the home's own.
     """
 
-    table: Table
-    layout: str = "a table"
+    name: str = "a table"
     unit: str | None = None
     stamp: str | None = None
     kind: str | None = None
     date_order: str | None = None
-    clock: str | None = None
+    zone: str | None = None
+
+
+@dataclass(frozen=True)
+class MeterTable:
+    table: Table
+    layout: Layout
     notes: tuple[str, ...] = ()
 
 

@@ -1,0 +1,144 @@
+"""What a series' numbers stand for in time: samples, changes, energy per interval or a counter."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from wattprint.errors import WattprintError, option
+from wattprint.io.meters.counters import climbs, counter_power
+from wattprint.io.meters.values import Values
+from wattprint.io.tables.units import POWER_UNITS, UNITS
+from wattprint.timeseries.changes import holding_times_s, is_written_on_change
+from wattprint.timeseries.grid import epoch_seconds, utc_index
+from wattprint.timeseries.intervals import IntervalSeries
+from wattprint.timeseries.ordering import in_order
+from wattprint.timeseries.timeline import Timeline, has_closing_rows
+
+_HOUR_S = 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    """One series as power. ``kind`` is power, changes, energy or counter, as it was written.
+
+    ``readings`` counts the distinct ones. ``span`` is their first and last stamp, if they are
+    instants and not intervals.
+    """
+
+    name: str
+    role: str
+    unit: str
+    kind: str
+    power: IntervalSeries
+    readings: int
+    span: pd.DatetimeIndex | None
+
+
+def as_channels(
+    index: pd.DatetimeIndex,
+    columns: list[Values],
+    notes: list[str],
+    *,
+    source: str,
+    kind: str | None,
+    stamp: str = "start",
+    lengths_s: np.ndarray | None = None,
+) -> list[Channel]:
+    """Series that share their rows, as power. A ``kind`` of None is told from the numbers."""
+    index, columns, lengths_s = _in_time_order(index, columns, lengths_s, source, notes)
+    energies = [c.numbers for c in columns if c.unit not in POWER_UNITS and c.role != "circuit"]
+    are_counters = kind in ("counter", "changes") or (kind is None and climbs(energies))
+    meter = columns[0]
+    if meter.unit in POWER_UNITS:
+        _refuse_counter(meter, kind, source)
+        if kind is None and lengths_s is None and _holds_changes(index, meter.numbers):
+            kind = "changes"
+            notes.append(
+                "Rows come only when the power changes, so each holds until the next; "
+                f"{option('kind', 'intervals')} says otherwise."
+            )
+
+    on_change = kind == "changes"
+    starts, duration_s = _intervals(index, lengths_s, on_change, stamp)
+    if duration_s is None and not are_counters and any(c.unit not in POWER_UNITS for c in columns):
+        energy_duration_s = Timeline.of(starts).duration_s.astype(float)
+    else:
+        energy_duration_s = duration_s
+    channels = []
+    for column in columns:
+        factor = UNITS[column.unit]
+        numbers = column.numbers if factor == 1 else column.numbers * factor
+        if column.unit in POWER_UNITS:
+            own_kind = "changes" if on_change else "power"
+            power = IntervalSeries(starts, numbers, duration_s, on_change)
+        elif are_counters:
+            own_kind = "counter"
+            power = counter_power(index, numbers / 1000, source, notes, on_change=on_change)
+        else:
+            own_kind = "energy"
+            power = IntervalSeries(starts, numbers * _HOUR_S / energy_duration_s, energy_duration_s)
+        readings = int(np.count_nonzero(~np.isnan(numbers)))
+        span = index[[0, -1]] if own_kind in ("changes", "counter") else None
+        channels.append(
+            Channel(column.name, column.role, column.unit, own_kind, power, readings, span)
+        )
+    return channels
+
+
+def _in_time_order(
+    index: pd.DatetimeIndex,
+    columns: list[Values],
+    lengths_s: np.ndarray | None,
+    source: str,
+    notes: list[str],
+) -> tuple[pd.DatetimeIndex, list[Values], np.ndarray | None]:
+    rows = pd.DataFrame(dict(enumerate(column.numbers for column in columns)), index, copy=False)
+    if lengths_s is not None:
+        rows["length_s"] = lengths_s
+    if index.hasnans:
+        rows = rows[index.notna()]
+    distinct = in_order(rows, source, fewest=2 if lengths_s is None else 1)
+    if len(distinct) < len(rows):
+        notes.append(
+            f"{len(rows) - len(distinct):,} rows repeat a stamp; each stamp counts once, "
+            "by its mean."
+        )
+    columns = [replace(one, numbers=distinct[at].to_numpy()) for at, one in enumerate(columns)]
+    if lengths_s is not None:
+        lengths_s = distinct["length_s"].ffill().bfill().to_numpy()
+    return distinct.index, columns, lengths_s
+
+
+def _refuse_counter(meter: Values, kind: str | None, source: str) -> None:
+    """A counter that was given a unit of power would be read as a huge, growing load."""
+    steps = np.diff(meter.numbers[:: len(meter.numbers) // 100_000 + 1])
+    fewer, more = sorted([np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)])
+    if kind == "counter" or (kind != "intervals" and more > 30 * (fewer + 1)):
+        raise WattprintError(
+            f"Column {meter.name!r} of {source} only climbs, like an energy counter; "
+            f"give {option('unit', 'kWh')} or Wh."
+        )
+
+
+def _holds_changes(index: pd.DatetimeIndex, power_w: np.ndarray) -> bool:
+    # Closing rows mark a series that was read once and saved, and that states its own intervals.
+    return is_written_on_change(index, power_w) and not has_closing_rows(pd.Series(power_w, index))
+
+
+def _intervals(
+    index: pd.DatetimeIndex, lengths_s: np.ndarray | None, on_change: bool, stamp: str
+) -> tuple[pd.DatetimeIndex, np.ndarray | None]:
+    """When each row starts to hold and, unless the stamps tell that, for how long."""
+    if on_change:
+        return index, holding_times_s(epoch_seconds(index))
+    if lengths_s is None or np.isnan(lengths_s).all():
+        if stamp == "start":
+            return index, None
+        # Each reading reaches back as far as it would reach forward if time ran the other way.
+        lengths_s = Timeline.of(utc_index(-index.asi8[::-1])).duration_s[::-1].astype(float)
+    if stamp == "start":
+        return index, np.minimum(lengths_s, np.diff(epoch_seconds(index), append=np.inf))
+    lengths_s = np.minimum(lengths_s, np.diff(epoch_seconds(index), prepend=-np.inf)).round(3)
+    starts = index - (lengths_s * 1e3).round().astype("timedelta64[ms]")
+    return starts.as_unit("us"), lengths_s

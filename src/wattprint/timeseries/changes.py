@@ -1,0 +1,52 @@
+"""Histories whose rows are written only when the value changes."""
+
+import numpy as np
+import pandas as pd
+
+from wattprint.timeseries.grid import epoch_seconds
+from wattprint.timeseries.timeline import thinned
+
+_HOUR_S = 3600
+# A sensor may rest for days, but a logger that is silent for longer has stopped.
+_LONGEST_SILENCE_S = 7 * 86_400
+_LAST_HOLD_S = 60
+_ROWS_STUDIED = 20_000
+
+
+def is_written_on_change(index: pd.DatetimeIndex, values: np.ndarray) -> bool:
+    """No steady period, no value twice in a row, and silences too many to be outages."""
+    values = values[:_ROWS_STUDIED]
+    wait_s = np.diff(epoch_seconds(index[:_ROWS_STUDIED]))
+    if len(wait_s) < 10 or np.mean(values[1:] == values[:-1]) > 0.005:
+        return False
+    usual_s = np.median(wait_s)
+    long = wait_s > max(4 * usual_s, 120) if usual_s < 120 else np.abs(wait_s / usual_s - 1) > 0.2
+    steady_share = np.mean(np.abs(np.diff(wait_s)) <= 0.3 * wait_s[1:])
+    # At a steady period, a meter with few distinct values would give one twice now and then.
+    few = len(np.unique(values)) < len(wait_s) / 4
+    return bool((steady_share < 0.6 or few) and long.sum() >= 5 and long.mean() > 0.005)
+
+
+def holding_times_s(start_s: np.ndarray) -> np.ndarray:
+    """Each change holds until the next; the last, for no known time."""
+    wait_s = np.diff(start_s, append=start_s[-1])
+    longest_s = np.where(wait_s > _LONGEST_SILENCE_S, _LAST_HOLD_S, np.inf)
+    longest_s[hourly_statistics(start_s)] = _HOUR_S
+    return np.minimum(wait_s, longest_s)
+
+
+def hourly_statistics(start_s: np.ndarray) -> np.ndarray:
+    """Which rows are a history's older hourly means: those on the hour up front."""
+    leading = np.logical_and.accumulate(start_s % _HOUR_S == 0)
+    return leading & (np.count_nonzero(np.diff(start_s[leading]) == _HOUR_S) >= 3)
+
+
+def sampling_period_s(duration_s: np.ndarray) -> float:
+    """How often the sensor looks: at a period of which all waits are multiples, or else at once."""
+    wait_s = thinned(duration_s[duration_s > 0])
+    if not len(wait_s):
+        return 1.0
+    period_s = float(np.median(wait_s[wait_s < 1.5 * np.quantile(wait_s, 0.05)]))
+    periods = wait_s / period_s
+    is_polled = np.mean(np.abs(periods - np.rint(periods)) < 0.1) > 0.9
+    return period_s if is_polled else min(period_s, 10)
