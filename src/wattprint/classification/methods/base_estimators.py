@@ -34,7 +34,11 @@ def fit_base_estimators(
 
 
 def load_base_estimators(fitted: Mapping[str, Arrays]) -> dict[str, FeatureScorer]:
-    kinds = {"trees": _Trees, "kernel": _Kernel, "linear": _Linear}
+    kinds: dict[str, Callable[[Arrays], FeatureScorer]] = {
+        "trees": _Trees,
+        "kernel": _Kernel,
+        "linear": _Linear,
+    }
     return {name: kinds[name](arrays) for name, arrays in fitted.items()}
 
 
