@@ -224,16 +224,14 @@ def test_a_data_sets_faults_are_listed_and_its_repeated_hour_keeps_its_order(
 
 
 @pytest.mark.parametrize("as_data_set", [False, True])
-def test_the_workers_name_options_as_the_caller_does(
-    cluster, refused, meters, tmp_path, as_data_set
-):
+def test_the_workers_name_options_as_the_caller_does(cluster, run, meters, tmp_path, as_data_set):
     path = tmp_path / "in.parquet"
     rows = as_rows({"a": meters["flat 2"].clip(500, 500)})
     (rows if as_data_set else rows.drop(columns="meter_id")).to_parquet(path)
     options = ("--scheduler", cluster.scheduler.address)
     with pytest.raises(WattprintError, match="`column`"):
         disaggregate_fleet(path, tmp_path / "python", scheduler=cluster)
-    assert "--column" in refused("fleet", path, "--out", tmp_path / "command", *options)
+    assert "--column" in run("fleet", path, "--out", tmp_path / "command", *options).stderr
 
 
 def test_another_home_or_price_redoes_the_meters(cluster, folder, tmp_path):

@@ -20,7 +20,7 @@ import pytest
 from paho.mqtt import client as mqtt
 
 import wattprint
-from wattprint import WattprintError
+from wattprint import WattprintError, watch
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.stream import Stream
 from wattprint.live.monitor import Monitor
@@ -30,7 +30,6 @@ from wattprint.live.mqtt.discovery import Device, slug
 from wattprint.live.mqtt.feeds import Feed, HomeFeed
 from wattprint.live.mqtt.payloads import decode
 from wattprint.live.store import Store
-from wattprint.live.watching import watch
 from wattprint.timeseries.timeline import resample
 
 CONFIG = "homeassistant/device/wattprint_home/config"

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import warn
 
@@ -63,8 +64,6 @@ def watch(
     """Read power from MQTT and publish each appliance's to Home Assistant."""
     import pyarrow
 
-    from wattprint.live import watching
-
     pyarrow.set_cpu_count(1)  # each further thread would keep memory of its own
     stop = threading.Event()
 
@@ -74,7 +73,7 @@ def watch(
             signal.signal(number, lambda *_: stop.set())
         warn(f"Watching {', '.join(topics)}. Counters are in {state}.")
 
-    watching.watch(
+    wattprint.watch(
         broker,
         topics=topics,
         state=state,
