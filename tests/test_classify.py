@@ -93,13 +93,14 @@ def test_size_and_weekends_tell_apart_what_shape_cannot():
 
 
 def test_confidence_is_calibrated_on_unseen_customers():
-    curves = customers(each=(20, 20), days=7)
+    # Each customer is easy to recognise, so a leak between folds would score nearly 1.
+    curves = customers(each=(20, 20), days=7, noise=0.02)
     curves["label"] = np.random.default_rng(0).permutation(["a", "b"] * 20)[
         curves["id"].astype(int)
     ]
     trained = train_classifier(curves, group="id")
     assert trained.card.scores["accuracy"] < 0.75
-    assert classify(customers(1), trained, group="id")["confidence"].mean() < 0.75
+    assert classify(customers(1, noise=0.02), trained, group="id")["confidence"].mean() < 0.75
 
 
 def test_the_default_lifts_a_rare_class():

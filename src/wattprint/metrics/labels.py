@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError, option
-from wattprint.metrics.splits import folds_of, usable_groups  # noqa: F401
 
 UNKNOWN = "unknown"
 _MOST_CLASSES = 500

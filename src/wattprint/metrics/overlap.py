@@ -39,6 +39,3 @@ def warn_if_seen(
     for note in notes:
         warnings.warn(note, stacklevel=3)
     return notes
-
-
-row_marks = row_fingerprints

@@ -35,7 +35,3 @@ def check_min_confidence(min_confidence: float | None) -> None:
         raise WattprintError(
             f"{option('min_confidence')} cannot be {min_confidence}; give a share from 0 to 1."
         )
-
-
-fit_sharpness = fit_inverse_temperature
-chances_of = probabilities_of

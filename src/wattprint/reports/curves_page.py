@@ -123,13 +123,3 @@ def _shapes(curves: np.ndarray) -> np.ndarray:
 
 def _listed(array: np.ndarray, digits: int = 3) -> list:
     return array.astype(float).round(digits).tolist()
-
-
-CURVE_FILES = ("report.html",)
-
-
-def write_curves_report(
-    folder: Path, values: np.ndarray, labels: pd.Series, about: Any, *, evaluation: Any
-) -> None:
-    page = CurvesPage(*about.values(), values, labels, evaluation=evaluation)  # type: ignore
-    page.write(folder, overwrite=False)
