@@ -39,6 +39,7 @@ from .identification.training.estimator import ApplianceIdentifier as ApplianceI
 from .identification.training.evaluation import evaluate_identifier as evaluate_identifier
 from .identification.training.evaluation import leave_one_group_out as leave_one_group_out
 from .identification.training.train import train_identifier as train_identifier
+from .io.any_file import read_power_or_capture as read_power_or_capture
 from .io.curves.reading import read_curves as read_curves
 from .io.datasets.homes import Homes as Homes
 from .io.datasets.homes import read_homes as read_homes

@@ -16,7 +16,8 @@ from wattprint.io.tables.options import PathLike, ReadingOptions, as_paths
 from wattprint.io.tables.table import Table, read_table
 from wattprint.io.tables.units import POWER_UNITS, UNITS, stated_unit, unit_of
 from wattprint.io.waveforms import plaid, text
-from wattprint.io.waveforms.capture import BINARY_FORMATS, Capture, read_capture
+from wattprint.io.waveforms.capture import Capture, read_capture
+from wattprint.io.waveforms.formats import BINARY_FORMATS
 
 _ELAPSED_NAMES = (["time", "s"], ["t", "s"], ["seconds"], ["elapsed", "s"], ["time"], ["t"])
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from wattprint.timeseries.timeline import Grid, Timeline
+from wattprint.disaggregation.inputs.meter import SLOT_S, Meter
+from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
 # Answers are given for 30 s slots, and each slot is described by its five 6 s samples.
-SLOT_S = 30
 SAMPLES_PER_SLOT = 5
 SAMPLE_S = SLOT_S // SAMPLES_PER_SLOT
 METER_CHANNELS = 16
@@ -32,6 +32,15 @@ class Slots(NamedTuple):
         low_w = np.fmin.reduce(samples)
         high_w = np.fmax.reduce(samples)
         return cls(slot_means(samples_w), low_w, high_w, period_s)
+
+    @classmethod
+    def of_meter(
+        cls, meter: Meter, grid: Grid, periods_s: tuple[float, float] = (-1, COARSE_S)
+    ) -> "Slots":
+        """The meter on a grid, with the stretches whose readings have another period as gaps."""
+        slots = cls.of_readings(meter.timeline, meter.power_w, grid)
+        slots.mean_w[(slots.period_s <= periods_s[0]) | (slots.period_s > periods_s[1])] = np.nan
+        return slots
 
     @classmethod
     def of_readings(cls, timeline: Timeline, power_w: np.ndarray, grid: Grid) -> "Slots":

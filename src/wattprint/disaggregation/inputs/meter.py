@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.features.fine import SLOT_S, Slots
 from wattprint.disaggregation.inputs import checks
 from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.disaggregation.inputs.solar import Daylight, learn_daylight
@@ -14,6 +13,7 @@ from wattprint.errors import WattprintError, option
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
+SLOT_S = 30  # the finest period of an answer
 FLOWS = ("import_w", "export_w", "generation_w")
 
 
@@ -110,12 +110,6 @@ class Meter:
         own = (spacing_s > periods_s[0]) & (spacing_s <= periods_s[1]) & ~np.isnan(self.power_w)
         return float(self.timeline.duration_s.sum(where=own, dtype=float))
 
-    def slots(self, grid: Grid, periods_s: tuple[float, float] = (-1, COARSE_S)) -> Slots:
-        """The meter on a grid, with the stretches whose readings have another period as gaps."""
-        slots = Slots.of_readings(self.timeline, self.power_w, grid)
-        slots.mean_w[(slots.period_s <= periods_s[0]) | (slots.period_s > periods_s[1])] = np.nan
-        return slots
-
 
 def _as_table(readings: pd.Series | pd.DataFrame, source: str) -> pd.DataFrame:
     """The columns that matter, in time order."""
@@ -131,6 +125,4 @@ def _as_table(readings: pd.Series | pd.DataFrame, source: str) -> pd.DataFrame:
     table = table[[name for name in ("aggregate", *FLOWS) if name in table]]
     if table.index.hasnans:
         table = table[table.index.notna()]
-    table = in_order(table, source)
-    table.attrs = readings.attrs
-    return table
+    return in_order(table, source)

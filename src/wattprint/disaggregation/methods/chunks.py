@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from wattprint.disaggregation.features.fine import SLOT_S
+from wattprint.disaggregation.features.fine import SLOT_S, Slots
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.timeseries.timeline import Grid
@@ -47,7 +47,7 @@ def run_chunks(
     margin = -(-estimator.reach_slots // ALIGN_SLOTS) * ALIGN_SLOTS
 
     def run(grid: Grid) -> Chunk:
-        slots = meter.slots(grid.part(-margin, grid.size + margin), estimator.periods_s)
+        slots = Slots.of_meter(meter, grid.part(-margin, grid.size + margin), estimator.periods_s)
         core = slice(margin, margin + grid.size)
         meter_w = slots.mean_w[core]
         measured = ~np.isnan(meter_w)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wattprint.disaggregation.features.fine import SLOT_S, working_level
+from wattprint.disaggregation.features.fine import SLOT_S, Slots, working_level
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import Estimate, Estimator
 from wattprint.disaggregation.methods.chunks import fit_under, plan_chunks, run_chunks
@@ -20,7 +20,9 @@ def survey(estimator: Estimator, meter: Meter) -> HomeProfile:
     """Run the estimator once without knowing the home, and sum up what it is sure of."""
     grids = _stretches(estimator, meter)
     if estimator.least_sureness is None:
-        meter_w = np.concatenate([meter.slots(grid, estimator.periods_s).mean_w for grid in grids])
+        meter_w = np.concatenate(
+            [Slots.of_meter(meter, grid, estimator.periods_s).mean_w for grid in grids]
+        )
         return HomeProfile(always_on_level(meter_w, estimator.slot_s))
 
     unknown_w = np.full(len(estimator.appliances), np.nan)
@@ -62,7 +64,11 @@ def _stretches(estimator: Estimator, meter: Meter) -> list[Grid]:
         return grids
     if meter.seconds_within(estimator.periods_s) < 0.5 * meter.seconds_within((-1, np.inf)):
         # Most stretches have readings of another period only.
-        grids = [g for g in grids if not np.isnan(meter.slots(g, estimator.periods_s).mean_w).all()]
+        grids = [
+            g
+            for g in grids
+            if not np.isnan(Slots.of_meter(meter, g, estimator.periods_s).mean_w).all()
+        ]
     spread = np.linspace(0, len(grids) - 1, min(len(grids), most)).round().astype(int)
     return [grids[place] for place in spread]
 

@@ -140,7 +140,7 @@ def _cut_run(
 ) -> tuple[Grid, np.ndarray]:
     """Where one run lies, with a slot to either side, and its mean, least and most watts."""
     around = Grid.covering(start_s - 4 * 3600, end_s + 4 * 3600, SLOT_S, align=ALIGN_SLOTS)
-    slots = meter.slots(around)
+    slots = Slots.of_meter(meter, around)
     first = round((start_s - around.start_s) / SLOT_S)
     stop = max(round((end_s - around.start_s) / SLOT_S), first + 1)
     when = pd.Timestamp(start_s, unit="s", tz="UTC").tz_convert(meter.zone)

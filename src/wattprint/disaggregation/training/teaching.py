@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.features.fine import SLOT_S
+from wattprint.disaggregation.features.fine import SLOT_S, Slots
 from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, kind_of
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
@@ -89,11 +89,11 @@ def teach(
     if plug is None:
         spans_s = spans_of_times(runs, checked)
         grid = _grid_around(spans_s, checked)
-        home = checked.slots(grid)
+        home = Slots.of_meter(checked, grid)
         examples = examples_from_times(name, spans_s, checked, known, grid)
     else:
         grid = _grid_around(epoch_seconds(plug.dropna().index), checked)
-        home = checked.slots(grid)
+        home = Slots.of_meter(checked, grid)
         examples = examples_from_plug(name, plug, checked, home, grid)
     return _with_taught(model, examples, fit_trees(home, examples, known, seed=seed))
 

@@ -11,7 +11,6 @@ from wattprint.errors import WattprintError, check_positive, option
 from wattprint.io.tables.options import PathLike, as_paths
 from wattprint.io.waveforms.channels import pick_channels
 from wattprint.io.waveforms.clipping import is_clipped
-from wattprint.io.waveforms.formats import BINARY_FORMATS as BINARY_FORMATS
 from wattprint.io.waveforms.formats import open_source
 from wattprint.io.waveforms.probe import check_holds_a_cycle, take_probe
 from wattprint.io.waveforms.scales import pick_scales
