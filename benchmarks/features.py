@@ -19,6 +19,7 @@ import soundfile
 import wattprint as wp
 from benchmarks.common import best_seconds, main, print_table, run_process
 from recipes.shared_data import DATA, read_columns
+from wattprint.disaggregation.methods.network import NetworkMethod
 from wattprint.disaggregation.methods.table import METHODS
 from wattprint.timeseries.timeline import resample
 
@@ -198,7 +199,7 @@ def _by_method() -> Iterable[tuple[str, Feature]]:
             name,
             Feature(
                 "days",
-                (1, 2 if METHODS[name].network else 7),
+                (1, 2 if isinstance(METHODS[name], NetworkMethod) else 7),
                 _meter,
                 "disaggregate IN --model MODEL --out OUT",
                 lambda: _disaggregate(model=MODEL),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import wattprint
-from benchmarks.accuracy import twin_without
+from benchmarks.accuracy import model_without
 from benchmarks.common import main, print_table
 from recipes.shared_data import DATA, read_columns, read_home
 from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
@@ -70,7 +70,7 @@ def taught(*homes: str) -> None:
             : 3 if home == "redd_3" else 5
         ]
         runs = [tuple(truth_w.index[span].round("min")) for span in spans]
-        start = twin_without(home)["model"] if home.startswith("refit") else wattprint.load_model()
+        start = model_without(home)
         meter = table["aggregate"][: runs[-1][1] + pd.Timedelta(days=60)]
         started = time.perf_counter()
         model = wattprint.teach(meter, appliance.name, runs=runs, model=start)

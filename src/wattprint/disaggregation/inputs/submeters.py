@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from wattprint.timeseries.timeline import Timeline
 
 _PARTS_OF_A_DAY = 32
 
-HomesLike = Mapping[str, pd.DataFrame] | pd.DataFrame
+HomesLike: TypeAlias = Mapping[str, pd.DataFrame] | pd.DataFrame
 
 
 def homes_by_name(homes: HomesLike) -> Mapping[str, pd.DataFrame]:

@@ -39,7 +39,7 @@ def estimate_appliances(
             _add_estimate(estimator, meter, profile, grid, power_w, confidence)
     power_w[np.isin([one.name for one in appliances], profile.absent)] = 0
     parts = Parts(grid, meter_w, appliances, fit_under(power_w, meter_w), confidence)
-    return parts.only(resolved_by(estimators, grid.step_s).any(axis=0))
+    return parts.only(np.logical_or.reduce(resolved_by(estimators, grid.step_s)))
 
 
 def resolved_by(estimators: Sequence[Estimator], step_s: int) -> np.ndarray:
