@@ -273,9 +273,10 @@ def test_what_cannot_be_read_rightly_is_refused_with_its_cause(read, case):
         read(content, **options)
 
 
-def test_a_spreadsheets_day_numbers_under_start(tmp_path):
-    rows = [f"{45382 + slot / 48:.10f},{0.1 * (1 + slot % 3):.1f}" for slot in range(48)]
-    (tmp_path / "a.csv").write_text("\n".join(["Start,Consumption (kWh)", *rows]))
+@pytest.mark.parametrize(("heading", "late"), [("Start", 0), ("interval_end", 1)])
+def test_a_spreadsheets_day_numbers_under_an_intervals_edge(tmp_path, heading, late):
+    rows = [f"{45382 + (slot + late) / 48:.10f},{0.1 * (1 + slot % 3):.1f}" for slot in range(48)]
+    (tmp_path / "a.csv").write_text("\n".join([f"{heading},Consumption (kWh)", *rows]))
     meter = read_meter(tmp_path / "a.csv", tz="UTC")
     assert meter.index[1] == pd.Timestamp("2024-03-31 00:30Z")
     assert meter.iloc[:3].tolist() == pytest.approx([200, 400, 600])

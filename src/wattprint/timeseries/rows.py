@@ -74,7 +74,12 @@ def _repeated(
 def _with_closing_rows(
     starts_us: np.ndarray, ends_us: np.ndarray, taken: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    if len(starts_us) == 1 or _misstated(starts_us, ends_us)[-1]:
+    # The last rows alone nearly always settle it, which saves a pass over them all.
+    if (
+        len(starts_us) == 1
+        or _misstated(starts_us[-20:], ends_us[-20:])[-1]
+        or _misstated(starts_us, ends_us)[-1]
+    ):
         # The last row's end can only be stated by an empty row after it.
         starts_us = np.r_[starts_us, ends_us[-1]]
         ends_us = np.r_[ends_us, ends_us[-1]]
@@ -93,7 +98,8 @@ def _misstated(starts_us: np.ndarray, ends_us: np.ndarray) -> np.ndarray:
     """Which rows the stamps alone would give another length, or another sampling period."""
     timeline = Timeline.of(utc_index(starts_us))
     duration_s = (ends_us - starts_us) / 1e6
-    spacing_s = spacing_of_intervals(duration_s)
-    matters = np.maximum(spacing_s, timeline.spacing_s) > _FINEST_PERIOD_S
-    other_period = matters & ~np.isclose(timeline.spacing_s, spacing_s, rtol=0.01)
-    return other_period | ~np.isclose(timeline.duration_s, duration_s, rtol=1e-6, atol=1e-5)
+    misstated = np.abs(timeline.duration_s - duration_s) > 1e-5 + 1e-6 * duration_s
+    rows = np.flatnonzero(np.maximum(duration_s, timeline.spacing_s) > _FINEST_PERIOD_S)
+    spacing_s = spacing_of_intervals(duration_s, rows)
+    misstated[rows] |= ~np.isclose(timeline.spacing_s[rows], spacing_s, rtol=0.01)
+    return misstated

@@ -92,7 +92,7 @@ class Timeline:
         if closing[-1] == len(readings) - 2 and pd.isna(readings.iloc[-1]):
             duration_s[-1] = 0  # this empty row only says where the recording ends
         spacing_s = timeline.spacing_s
-        spacing_s[closed] = spacing_of_intervals(duration_s)[closed]
+        spacing_s[closed] = spacing_of_intervals(duration_s, closed)
         return cls(
             epoch_seconds(readings.index),
             np.insert(duration_s, closed + 1, 0),
@@ -168,9 +168,10 @@ def has_closing_rows(readings: pd.Series) -> bool:
     return bool(len(closing_rows(readings)))
 
 
-def spacing_of_intervals(duration_s: np.ndarray) -> np.ndarray:
-    """The sampling period around each of some intervals whose lengths are known."""
-    return rank_filter(duration_s, 3, size=5).clip(duration_s / 2, duration_s * 2)
+def spacing_of_intervals(duration_s: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The sampling period around these rows, among intervals whose lengths are known."""
+    around_s = np.pad(duration_s, 2, "symmetric")[rows[:, None] + np.arange(5)]
+    return np.sort(around_s)[:, 3].clip(duration_s[rows] / 2, duration_s[rows] * 2)
 
 
 def resample(power_w: pd.Series, period_s: int) -> pd.Series:

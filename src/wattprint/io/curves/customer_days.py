@@ -38,8 +38,11 @@ def cut_into_days(
     days, slots = np.divmod(((local_s + _EARLY_S) // period_s).astype(np.int64), points)
     rows, firsts = _distinct_days(about[CUSTOMER], days)
     known = np.isfinite(values)
-    cells = (rows * points + slots)[known]
-    sums = np.bincount(cells, values[known], len(firsts) * points).reshape(-1, points)
+    cells = rows * points + slots
+    if not known.all():
+        cells = cells[known]
+        values = values[known]
+    sums = np.bincount(cells, values, len(firsts) * points).reshape(-1, points)
     readings = np.bincount(cells, minlength=sums.size).reshape(-1, points)
     means = (sums / np.maximum(readings, 1)).astype(np.float32)
     if readings.max(initial=0) > _MOST_COUNTED:

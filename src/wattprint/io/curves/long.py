@@ -76,9 +76,8 @@ def _days_as_written(
         local_s = local_starts_s(rows, long, step_s if long.timing.stamp == "end" else 0, notes)
         placed = ~np.isnan(local_s) & (rows.customers >= 0)
         counts["unplaced"] += int((~placed).sum())
-        parts.append(
-            cut_into_days(rows.about[placed], local_s[placed], rows.values[placed], period_s)
-        )
+        kept = slice(None) if placed.all() else placed
+        parts.append(cut_into_days(rows.about[kept], local_s[kept], rows.values[kept], period_s))
     return join_days(parts), period_s
 
 

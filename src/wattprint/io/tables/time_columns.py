@@ -14,7 +14,7 @@ from wattprint.io.tables.table import Table, is_text, sample_cells
 
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
 _DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
-_STARTS = re.compile(r"(interval|period)?[ _]?(start|begin|from)", re.IGNORECASE)
+_EDGES = re.compile(r"(?i)(interval|period)?[ _]?(start|begin|from)|(interval|period)[ _]?end")
 _HOUR = re.compile(r"hour([ _]?of[ _]?day|[ _]end(ing)?)?|hr|hora|heure|stunde|uur", re.IGNORECASE)
 _ENDS = re.compile(
     r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
@@ -48,8 +48,8 @@ def find_time_columns(table: Table) -> list[str]:
         constant = len(samples[name]) > 2 and len(set(samples[name])) == 1
         return constant, "start" not in name.lower(), names_end(name)
 
-    starts = [n for n in table.columns if _STARTS.fullmatch(n) and is_numeric(table.columns[n])]
-    candidates = [*sorted(stamps, key=doubt), *counts, *dates, *starts]
+    edges = [n for n in table.columns if _EDGES.fullmatch(n) and is_numeric(table.columns[n])]
+    candidates = [*sorted(stamps, key=doubt), *counts, *dates, *sorted(edges, key=names_end)]
     if not candidates:
         some = ", ".join(repr(name[:30]) for name in list(table.columns)[:8])
         raise WattprintError(
