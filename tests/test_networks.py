@@ -310,6 +310,14 @@ def test_options_that_do_not_suit_are_refused(options, cause):
         train_identifier(events(), **options)
 
 
+def test_an_edited_resolution_is_put_down_to_the_model(fusion):
+    edited = fusion.with_card(settings=fusion.card.settings | {"resolution": -1})
+    with pytest.raises(WattprintError, match="resolution is -1"):
+        wattprint.explain(unseen(), edited)
+    with pytest.raises(WattprintError, match="resolution is -1"):
+        train_identifier(events(), start_from=edited)
+
+
 def test_features_are_no_input_for_a_network(fusion, tmp_path):
     table = events().drop(columns="waveforms")
     for call in (

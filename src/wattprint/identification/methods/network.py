@@ -16,7 +16,7 @@ from wattprint.extras import needing_extra
 from wattprint.identification.methods.base import IdentificationMethod, Scorer
 from wattprint.identification.methods.training_set import NetworkOptions, Observations, TrainingSet
 from wattprint.identification.networks.batches import LabelledWaveforms
-from wattprint.identification.signal.encoding import Encoding
+from wattprint.identification.signal.encoding import RESOLUTIONS, Encoding
 from wattprint.identification.signal.images import MOST_SIZE, STYLES
 from wattprint.identification.signal.waveforms import Waveforms, waveforms_of
 from wattprint.metrics.splits import Split, WidestFold
@@ -59,7 +59,7 @@ class NetworkMethod(IdentificationMethod):
             raise WattprintError(
                 f"{option('image')} cannot be {options.image!r}; use one of {', '.join(STYLES)}."
             )
-        if options.resolution not in (None, *range(16, MOST_SIZE + 1, 16)):
+        if options.resolution not in (None, *RESOLUTIONS):
             raise WattprintError(
                 f"{option('resolution')} cannot be {options.resolution}; "
                 f"give a multiple of 16 up to {MOST_SIZE}."

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wattprint.identification.signal.images import COLOURED_STYLES, Scales, rasterise
+from wattprint.identification.signal.images import COLOURED_STYLES, MOST_SIZE, Scales, rasterise
 from wattprint.identification.signal.long_term import NAMES, compress, long_term_features
 from wattprint.identification.signal.waveforms import Waveforms
 from wattprint.models import Model
 
 FEATURES = len(NAMES)
+RESOLUTIONS = range(16, MOST_SIZE + 1, 16)
 _PIXELS_AT_ONCE = 1 << 19
 _LEAST_SPREAD = 0.3
 _MOST_DEVIATIONS = 5
@@ -36,6 +37,8 @@ class Encoding:
     def of(cls, model: Model) -> "Encoding":
         """The encoding that a stored network was trained with."""
         settings = model.card.settings
+        if settings["resolution"] not in RESOLUTIONS:
+            raise ValueError(f"resolution is {settings['resolution']!r}")
         arrays = model.arrays
         scales = Scales(arrays["span_v"], arrays["least_w"], arrays["most_w"])
         return cls(
