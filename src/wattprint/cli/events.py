@@ -25,13 +25,11 @@ def events(
     capture: dict[str, Any],
 ) -> None:
     """List the moments at which loads switch."""
-    from wattprint.io.any_file import read_power_or_capture
     from wattprint.reports.csv_file import check_csv
-    from wattprint.reports.events_file import write_events
 
     check_csv(out, kind="events", overwrite=overwrite)
-    recording = read_power_or_capture(files, **meter, **capture)
+    recording = wattprint.read_power_or_capture(files, **meter, **capture)
     found = wattprint.detect_events(recording, min_step_w=min_step, min_hold_s=min_hold)
-    write_events(found, out, overwrite=overwrite)
+    wattprint.write_events(found, out, overwrite=overwrite)
     show_notes(found.attrs["assumptions"])
     say(f"Wrote {out}: {len(found):,} events, paired into {found['run'].nunique():,} runs.")

@@ -25,12 +25,11 @@ def explain(
     capture: dict[str, Any],
 ) -> None:
     """Show what a network looked at to name each event, for you to judge."""
-    from wattprint.identification.reading import read_recordings
-    from wattprint.reports.explanation_page import EXPLANATION_FILES, write_explanations
+    from wattprint.reports.explanation_page import EXPLANATION_FILES
     from wattprint.reports.folder import check_folder
 
     check_folder(out, EXPLANATION_FILES, overwrite=overwrite)
-    recordings = read_recordings(files, **capture)
+    recordings = wattprint.read_recordings(files, **capture)
     found = wattprint.explain(recordings, model, samples=samples, seed=seed)
-    write_explanations(found, out, overwrite=overwrite)
+    wattprint.write_explanations(found, out, overwrite=overwrite)
     say(f"Explained {len(found.events):,} events. Report: {out / 'report.html'}")

@@ -30,21 +30,19 @@ def identify(
     capture: dict[str, Any],
 ) -> None:
     """Name the load behind each event of a capture, or each row of features."""
-    from wattprint.identification.pipeline import identify_in_detail
-    from wattprint.identification.reading import read_recordings
     from wattprint.reports.folder import check_folder
-    from wattprint.reports.identification_page import IDENTIFICATION_FILES, write_identification
+    from wattprint.reports.identification_page import IDENTIFICATION_FILES
 
     check_folder(out, IDENTIFICATION_FILES, overwrite=overwrite)
     identifier = wattprint.load_model(model, job="identify")
-    result = identify_in_detail(
-        read_recordings(files, **capture),
+    result = wattprint.identify_in_detail(
+        wattprint.read_recordings(files, **capture),
         model=identifier,
         min_confidence=min_confidence,
         min_step_w=min_step,
         min_hold_s=min_hold,
     )
-    summary = write_identification(result, out, overwrite=overwrite)
+    summary = wattprint.write_identification(result, out, overwrite=overwrite)
     show_identification(result, summary, out)
 
 
