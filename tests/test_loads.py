@@ -206,7 +206,7 @@ def test_five_marked_runs_teach_an_appliance(run, refused, home, tmp_path):
         "energy_kwh"
     ] == pytest.approx(truth_w.sum() / 600_000, rel=0.15)
     again = ("teach", tmp_path / "a.csv", "--name", "oven", *marks, "--out", tmp_path / "m")
-    assert "has learnt kiln; add --from" in refused(*again)
+    assert "has learnt kiln, which would be lost" in refused(*again)
     assert "kiln" in disaggregate(resample(meter, 900), model=tmp_path / "m").not_resolvable
 
 

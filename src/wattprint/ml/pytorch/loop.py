@@ -4,12 +4,14 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from wattprint.errors import WattprintError, option
 from wattprint.ml.pytorch.checkpoint import Check, Checkpoint, Position
@@ -51,11 +53,13 @@ def fit(
     checkpoint: Checkpoint | None = None,
     before_epoch: Callable[[], None] = lambda: None,
     progress: bool = False,
+    workers: int = 0,
 ) -> Position:
     """Train ``network`` in place, on CUDA where there is one, and leave it on the CPU.
 
     With ``validation`` batches, the run stops once their loss has risen for good, and keeps
     the last weights from before that. With a ``checkpoint``, an interrupted run resumes.
+    ``workers`` processes draw the batches ahead, which changes none of them.
     """
     device = training_device()
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -66,7 +70,7 @@ def fit(
 
     def batch_loss(batch: Batch) -> Tensor:
         with torch.autocast(device.type, torch.bfloat16, enabled=half_precision):
-            return loss(*(torch.from_numpy(array).to(device) for array in batch))
+            return loss(*(torch.as_tensor(array).to(device, non_blocking=True) for array in batch))
 
     def check() -> None:
         network.eval()
@@ -77,6 +81,17 @@ def fit(
             best.update({name: tensor.clone() for name, tensor in network.state_dict().items()})
         position.history.append(Check(position.step, position.seconds, held_out))
 
+    drawn_ahead = None
+    if workers:
+        drawn_ahead = iter(
+            DataLoader(
+                _Batches(draw_batch, plan.seed),
+                batch_size=None,
+                sampler=count(position.step),
+                num_workers=workers,
+                pin_memory=device.type == "cuda",
+            )
+        )
     started = time.monotonic() - position.seconds
     saved = time.monotonic()
     epoch = -1
@@ -89,12 +104,11 @@ def fit(
                 before_epoch()
             if validation and _check_is_due(position, len(validation)):
                 check()
-            # Seeding each step by its number makes a resumed run equal an unbroken one.
-            rng = np.random.default_rng([plan.seed, position.step])
-            torch.default_generator.manual_seed(int(rng.integers(2**62)))
+            rng = _seed_step(plan.seed, position.step)
+            batch = draw_batch(rng) if drawn_ahead is None else next(drawn_ahead)
             if not network.training:
                 network.train()
-            _take_step(network, batch_loss(draw_batch(rng)), optimisers, plan, position)
+            _take_step(network, batch_loss(batch), optimisers, plan, position)
             position.step += 1
             position.seconds = time.monotonic() - started
             position.done = max(position.step / plan.steps, position.seconds / plan.seconds)
@@ -109,6 +123,22 @@ def fit(
         network.load_state_dict(best)
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     return position
+
+
+def _seed_step(seed: int, step: int) -> np.random.Generator:
+    """Seeding each step by its number makes a resumed run equal an unbroken one."""
+    rng = np.random.default_rng([seed, step])
+    torch.default_generator.manual_seed(int(rng.integers(2**62)))
+    return rng
+
+
+@dataclass(frozen=True)
+class _Batches(Dataset):
+    draw_batch: Callable[[np.random.Generator], Batch]
+    seed: int
+
+    def __getitem__(self, step: int) -> Batch:
+        return self.draw_batch(_seed_step(self.seed, step))
 
 
 def _take_step(
