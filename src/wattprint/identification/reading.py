@@ -14,9 +14,9 @@ from wattprint.identification.signal.columns import FEWEST_ELECTRICAL, quantity_
 from wattprint.identification.signal.waveforms import COLUMN
 from wattprint.io.any_file import table_unless_capture
 from wattprint.io.tables.examples import as_rows, find_column, listed_files
+from wattprint.io.tables.names import words
 from wattprint.io.tables.options import PathLike, as_paths
 from wattprint.io.tables.table import read_table
-from wattprint.io.tables.units import words
 from wattprint.io.waveforms import plaid
 from wattprint.io.waveforms.capture import Capture, read_capture
 

@@ -1,4 +1,4 @@
-"""``ensemble``, the default: one vote for single curves, and another for whole customers."""
+"""``ensemble``, the default: one weighted mean for single curves, and another for whole customers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from wattprint.classification.features.sets import curve_feature_sets, customer_
 from wattprint.classification.features.shapes import standard
 from wattprint.classification.methods.base import CurveMethod, CurveScorer, fold_count
 from wattprint.classification.methods.training_set import Customers, TrainingSet
-from wattprint.classification.methods.voting import (
+from wattprint.classification.methods.weighting import (
     BaseEstimators,
     Features,
-    Vote,
+    WeightedMean,
     cross_validate_level,
     fit_level,
     rare_class_factors,
@@ -59,21 +59,21 @@ class Ensemble(CurveMethod):
         )
         weighted = training_set.balance == "weights"
         factors = rare_class_factors(training_set.counts) if weighted else np.ones(class_count)
-        vote = Vote.fit(held_out, factors)
+        mean = WeightedMean.fit(held_out, factors)
 
         arrays = fit_level("curve", features.balanced(), class_count=class_count, seed=seed)
         graph = arrays.pop(_MAIN_GRAPH).tobytes()
         arrays["lift"] = factors
         if features.thresholds is not None:
             arrays["thresholds"] = features.thresholds
-        fitted = Fitted({"sized": training_set.sized, "curve_votes": vote.weights}, arrays, graph)
-        return self.validated(fitted, vote.held_out(held_out), training_set)
+        fitted = Fitted({"sized": training_set.sized, "curve_votes": mean.weights}, arrays, graph)
+        return self.validated(fitted, mean.held_out(held_out), training_set)
 
     def load(self, model: Model, /) -> CurveScorer:
         return _CurveEnsemble(model)
 
     def fit_customers(self, training_set: TrainingSet, customers: Customers) -> Validated | None:
-        """The mean answer for a customer's curves votes too, as one more base estimator."""
+        """The mean answer for a customer's curves counts too, as one more base estimator."""
         usual_days = np.median([len(rows) for rows in customers.rows])
         if len(customers.rows) < _FEWEST_CUSTOMERS or usual_days < _FEWEST_DAYS:
             return None
@@ -87,12 +87,14 @@ class Ensemble(CurveMethod):
         # Customers cannot be made up, so every kind of balance weighs them.
         weighted = training_set.balance != "none"
         counts = np.bincount(customers.classes, minlength=class_count)
-        vote = Vote.fit(held_out, rare_class_factors(counts) if weighted else np.ones(class_count))
+        mean = WeightedMean.fit(
+            held_out, rare_class_factors(counts) if weighted else np.ones(class_count)
+        )
 
         arrays = fit_level("customer", features, class_count=class_count, seed=seed)
-        arrays["customer_lift"] = vote.class_factors
-        settings = {"customer_votes": vote.weights, "fewest_days": int(usual_days / 2)}
-        return Validated(self.name, Fitted(settings, arrays), vote.held_out(held_out))
+        arrays["customer_lift"] = mean.class_factors
+        settings = {"customer_votes": mean.weights, "fewest_days": int(usual_days / 2)}
+        return Validated(self.name, Fitted(settings, arrays), mean.held_out(held_out))
 
     def score_customers(
         self, model: Model, days: Days, customer_rows: list[np.ndarray], by_curves: np.ndarray
@@ -101,7 +103,7 @@ class Ensemble(CurveMethod):
         if "customer_votes" not in settings:
             return super().score_customers(model, days, customer_rows, by_curves)
         base_estimators = BaseEstimators("customer", model.arrays)
-        vote = Vote(settings["customer_votes"], model.arrays["customer_lift"])
+        mean = WeightedMean(settings["customer_votes"], model.arrays["customer_lift"])
         fewest_days = max(settings["fewest_days"], 1)
         scored = np.flatnonzero([len(rows) >= fewest_days for rows in customer_rows])
         scores = np.empty_like(by_curves)
@@ -109,7 +111,7 @@ class Ensemble(CurveMethod):
             batch = scored[first : first + _CUSTOMERS_AT_ONCE]
             rows = [customer_rows[customer] for customer in batch]
             sets = customer_feature_sets(days, rows, settings["sized"])
-            scores[batch] = vote(base_estimators(sets) | {"curves": by_curves[batch]})
+            scores[batch] = mean(base_estimators(sets) | {"curves": by_curves[batch]})
         return scored, scores[scored]
 
 
@@ -119,13 +121,13 @@ class _CurveEnsemble:
     def __init__(self, model: Model) -> None:
         graph = np.frombuffer(model.graph or b"", np.uint8)
         self._base_estimators = BaseEstimators("curve", {**model.arrays, _MAIN_GRAPH: graph})
-        self._vote = Vote(model.card.settings["curve_votes"], model.arrays["lift"])
+        self._mean = WeightedMean(model.card.settings["curve_votes"], model.arrays["lift"])
         self._sized = model.card.settings["sized"]
         self._thresholds = model.arrays.get("thresholds")
 
     def __call__(self, days: Days) -> np.ndarray:
         sets = curve_feature_sets(days, self._sized, self._thresholds)
-        return self._vote(self._base_estimators(sets))
+        return self._mean(self._base_estimators(sets))
 
 
 class _CurveFeatures:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
-from wattprint.io.tables.units import words
+from wattprint.io.tables.names import words
 
 # Columns of numbers, keyed by quantity, or by their own names where that is unknown.
 Quantities = dict[str, np.ndarray]

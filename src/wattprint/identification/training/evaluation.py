@@ -13,8 +13,8 @@ from wattprint.identification.signal.columns import select
 from wattprint.identification.training.examples import Examples
 from wattprint.identification.training.train import train_identifier
 from wattprint.io.tables.examples import find_column
+from wattprint.io.tables.names import words
 from wattprint.io.tables.options import PathLike
-from wattprint.io.tables.units import words
 from wattprint.metrics.labels import LabelEvaluation, unknown_labels
 from wattprint.metrics.overlap import row_fingerprints, warn_if_seen
 from wattprint.metrics.splits import BlockedKFold, Splitter

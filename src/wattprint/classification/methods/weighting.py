@@ -1,4 +1,4 @@
-"""Soft voting: base estimators' calibrated probabilities, weighted by their held-out accuracy."""
+"""The mean of base estimators' calibrated probabilities, weighted by held-out accuracy."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -35,14 +35,14 @@ class Features:
 
 
 @dataclass(frozen=True, eq=False)
-class Vote:
+class WeightedMean:
     """``class_factors`` multiply the weighted mean of the base estimators' probabilities."""
 
     weights: Weights
     class_factors: np.ndarray
 
     @classmethod
-    def fit(cls, held_out: Mapping[str, HeldOut], class_factors: np.ndarray) -> "Vote":
+    def fit(cls, held_out: Mapping[str, HeldOut], class_factors: np.ndarray) -> "WeightedMean":
         merits = {
             name: (one.scores.argmax(axis=1) == one.classes).mean() ** _WEIGHT_POWER + 1e-6
             for name, one in held_out.items()
