@@ -350,6 +350,42 @@ def test_the_estimator_fits_a_pipeline_and_keeps_the_labels_type():
         np.testing.assert_allclose(fitted.predict_proba(np.ones((1, 24))), 1 / 3)
 
 
+@pytest.mark.parametrize("order", [POINTS[::-1], POINTS[6:] + POINTS[:6]])
+def test_reordered_columns_are_read_by_name(order, tmp_path):
+    curves = customers(each=(4, 4, 4), days=3)
+    train_classifier(curves, method="svm").save(tmp_path / "model")
+    model = wattprint.load_model(tmp_path / "model")
+    reordered = curves[[*order, *curves.columns.drop(POINTS)]]
+    for group in (None, "id"):
+        pd.testing.assert_frame_equal(
+            classify(reordered, model, group=group), classify(curves, model, group=group)
+        )
+    reordered.to_csv(tmp_path / "curves.csv", index=False)
+    from_file = classify(wattprint.read_curves(tmp_path / "curves.csv"), model)
+    assert from_file["label"].tolist() == classify(curves, model)["label"].tolist()
+
+
+@pytest.mark.parametrize("names", [POINTS, HOURS])
+@pytest.mark.parametrize(
+    ("estimator", "method"), [("CurveClassifier", "svm"), ("ApplianceIdentifier", "kelm")]
+)
+def test_both_estimators_hold_to_the_columns_that_they_saw(estimator, method, names):
+    curves = customers(each=(4, 4, 4), days=3)
+    table = curves[POINTS].set_axis(names, axis=1)
+    fitted = getattr(wattprint, estimator)(method, random_state=np.random.RandomState(0))
+    fitted.fit(table, curves["label"])
+    assert fitted.n_features_in_ == 24
+    with pytest.raises(ValueError, match="same order"):
+        fitted.predict(table.iloc[:, ::-1])
+    with pytest.warns(match="feature names"):
+        assert fitted.predict(table.to_numpy()).tolist() == fitted.predict(table).tolist()
+
+
+def test_too_few_points_are_counted():
+    with pytest.raises(WattprintError, match="`X` has 3 columns; give curves of 8"):
+        CurveClassifier("svm").fit(np.eye(6, 3), [0, 1] * 3)
+
+
 @pytest.mark.parametrize("method", ["ensemble", "svm"])
 def test_the_splitter_is_the_users(method):
     curves = customers(days=7)

@@ -11,10 +11,13 @@ from wattprint.io.tables.examples import find_column
 from wattprint.io.tables.names import words
 from wattprint.io.tables.slots import DATE, FEWEST_POINTS, point_columns
 from wattprint.metrics.overlap import row_fingerprints
+from wattprint.models import Card, explaining_damage
+
+POINT_NAMES = "point_names"
 
 
-def split_curves(curves: pd.DataFrame) -> tuple[pd.DataFrame, Days]:
-    """The describing columns and the days of a table such as ``read_curves`` gives."""
+def points_in(curves: pd.DataFrame) -> list:
+    """The columns that hold a curve's points, in their order."""
     if not isinstance(curves, pd.DataFrame) or curves.empty:
         raise WattprintError("Give a DataFrame with a row a curve; see read_curves.")
     points = point_columns(curves.select_dtypes("number").columns)
@@ -23,6 +26,20 @@ def split_curves(curves: pd.DataFrame) -> tuple[pd.DataFrame, Days]:
             f"The table has no run of {FEWEST_POINTS} or more numbered columns, such as h00, h01; "
             "see read_curves."
         )
+    return points
+
+
+def split_curves(curves: pd.DataFrame, card: Card | None = None) -> tuple[pd.DataFrame, Days]:
+    """The describing columns and the days of a table such as ``read_curves`` gives.
+
+    Points with the very names that a model learnt from are put in the order of its ``card``.
+    """
+    points = points_in(curves)
+    by_name = {str(point): point for point in points}
+    with explaining_damage():
+        learnt = card.inputs.get(POINT_NAMES, []) if card else []
+        if sorted(learnt) == sorted(map(str, points)):
+            points = [by_name[name] for name in learnt]
     about = curves.drop(columns=points)
     return about, Days(curves[points].to_numpy(np.float32), _dates_of(about))
 

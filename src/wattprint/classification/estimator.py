@@ -1,7 +1,6 @@
 """Classifying curves as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,10 @@ import pandas as pd
 from wattprint.classification.methods.table import DEFAULT
 from wattprint.classification.pipeline import curve_probabilities
 from wattprint.classification.training import train_classifier
+from wattprint.errors import WattprintError
+from wattprint.io.tables.slots import FEWEST_POINTS
 from wattprint.metrics.splits import Splitter
-from wattprint.ml.estimators.job import JobClassifier
+from wattprint.ml.estimators.job import JobClassifier, RandomState
 from wattprint.models import Model
 
 
@@ -25,8 +26,8 @@ class CurveClassifier(JobClassifier):
     ----------
     method, balance, without, splitter, dimension, delay, threshold, steps, minutes
         As for :func:`train_classifier`.
-    random_state : int
-        Its ``seed``.
+    random_state : int, numpy.random.RandomState or None
+        Gives its ``seed``.
 
     Attributes
     ----------
@@ -34,6 +35,8 @@ class CurveClassifier(JobClassifier):
         The labels, sorted.
     model_ : Model
         To save, or to give to :func:`classify`.
+    n_features_in_, feature_names_in_
+        The columns that ``fit`` saw. Any others, or another order, are refused afterwards.
 
     Examples
     --------
@@ -49,8 +52,8 @@ class CurveClassifier(JobClassifier):
 
     def __init__(
         self,
-        *,
         method: str = DEFAULT,
+        *,
         balance: str | None = None,
         without: str | Sequence[str] | None = None,
         splitter: Splitter | None = None,
@@ -59,7 +62,7 @@ class CurveClassifier(JobClassifier):
         threshold: float | None = None,
         steps: int | None = None,
         minutes: float | None = None,
-        random_state: int = 0,
+        random_state: RandomState = 0,
     ) -> None:
         self.method = method
         self.balance = balance
@@ -72,27 +75,19 @@ class CurveClassifier(JobClassifier):
         self.minutes = minutes
         self.random_state = random_state
 
-    def _train(self, X: Any, labels: np.ndarray, groups: np.ndarray | None) -> Model:
+    def _train(self, table: pd.DataFrame, labels: np.ndarray, groups: np.ndarray | None) -> Model:
+        if self.n_features_in_ < FEWEST_POINTS:
+            raise WattprintError(
+                f"`X` has {self.n_features_in_} columns; give curves of {FEWEST_POINTS} or more "
+                "points, with a column for each."
+            )
         trained = train_classifier(
-            _as_table(X).assign(label=labels, group=groups),
+            table.assign(label=labels, group=groups),
             group=None if groups is None else "group",
-            method=self.method,
-            balance=self.balance,
-            without=self.without,
-            splitter=self.splitter,
-            dimension=self.dimension,
-            delay=self.delay,
-            threshold=self.threshold,
-            steps=self.steps,
-            minutes=self.minutes,
-            seed=self.random_state,
+            **self._training_options(),
         )
         # An estimator gets copied and passed on, so it must not carry the training set.
         return Model(trained.card, trained.arrays, trained.graph)
 
-    def _predict(self, X: Any) -> np.ndarray:
-        return curve_probabilities(_as_table(X), self.model_)
-
-
-def _as_table(X: Any) -> pd.DataFrame:
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X, np.float32))
+    def _predict(self, table: pd.DataFrame) -> np.ndarray:
+        return curve_probabilities(table, self.model_)

@@ -54,7 +54,7 @@ def evaluate_classifier(
     <LabelEvaluation of 10 answers: accuracy 1.000, macro-F1 1.000>
     """
     model = load_model(model, job=JOB)
-    about, days = split_curves(curves)
+    about, days = split_curves(curves, model.card)
     truth = labels_of(about, label, {})
     if truth.isna().all():
         raise WattprintError(f"No curve has a label in {label!r}; check {option('label')}.")

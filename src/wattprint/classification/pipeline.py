@@ -66,7 +66,7 @@ def classify(
     """
     model = load_model(model, job=JOB)
     check_min_confidence(min_confidence)
-    about, days = split_curves(curves)
+    about, days = split_curves(curves, model.card)
     source = source_of(curves)
     if not group:
         return pd.DataFrame(_classify_curves(model, days, source, min_confidence), curves.index)
@@ -79,7 +79,7 @@ def classify(
 
 def curve_probabilities(curves: pd.DataFrame, model: Model) -> np.ndarray:
     """(curves, classes) probabilities, which are all equal for a curve that cannot be used."""
-    _, days = split_curves(curves)
+    _, days = split_curves(curves, model.card)
     class_count = len(model.card.classes)
     probabilities = np.full((len(days), class_count), 1 / class_count)
     for rows, scored in _Scoring(model, days, source_of(curves)).probabilities():

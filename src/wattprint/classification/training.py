@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import check_cv
 
-from wattprint.classification.columns import curve_fingerprints, groups_of, labels_of, split_curves
+from wattprint.classification.columns import (
+    POINT_NAMES,
+    curve_fingerprints,
+    groups_of,
+    labels_of,
+    points_in,
+    split_curves,
+)
 from wattprint.classification.customers import (
     calibrate_customers,
     gather_customers,
@@ -174,7 +181,7 @@ def train_classifier(
         check_cv(splits),
         split_by=split_by,
         training_data=[training_record(source, len(days), curve_fingerprints(days))],
-        inputs=_card_inputs(sample, flat_days),
+        inputs=_card_inputs(sample, flat_days) | {POINT_NAMES: list(map(str, points_in(curves)))},
     )
     inverse_temperature = model.card.settings[INVERSE_TEMPERATURE]
 

@@ -117,7 +117,8 @@ def write_labels_report(
     >>> wattprint.write_labels_report(answers, curves, "classes")["labels"]
     {'bakery': 10, 'home': 10}
     """
-    about, days = split_curves(curves)
+    card = None if model is None else load_model(model, job=JOB).card
+    about, days = split_curves(curves, card)
     labels = answers["label"]
     if group:
         owners, ids = groups_of(about, group)
@@ -125,7 +126,7 @@ def write_labels_report(
         labels = by_customer.reset_index(drop=True).reindex(owners)
     else:
         _check_same_rows(answers, curves)
-    settings = {} if model is None else load_model(model, job=JOB).card.settings
+    settings = card.settings if card else {}
     page = CurvesPage("Classes", source_of(curves), _notes(curves), days.values, labels, settings)
     return page.write(Path(folder), overwrite=overwrite)
 

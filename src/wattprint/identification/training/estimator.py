@@ -1,11 +1,9 @@
 """An identifier as a scikit-learn estimator."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import validate_data
 
 from wattprint.errors import WattprintError
 from wattprint.identification.answers import name_rows, open_identifier
@@ -13,7 +11,7 @@ from wattprint.identification.methods.table import MethodLike
 from wattprint.identification.training.train import train_identifier
 from wattprint.io.tables.options import PathLike
 from wattprint.metrics.splits import Splitter
-from wattprint.ml.estimators.job import JobClassifier
+from wattprint.ml.estimators.job import JobClassifier, RandomState
 from wattprint.models import Model, ModelLike
 
 
@@ -25,10 +23,12 @@ class ApplianceIdentifier(JobClassifier):
 
     Parameters
     ----------
-    method, columns, rated_w, start_from, splitter, minutes, seed, progress
+    method, columns, rated_w, start_from, splitter, minutes, progress
         As in :func:`wattprint.train_identifier`.
     steps, learning_rate, image, resolution, backbone, weights, without, priors, marks
         Likewise, for a network.
+    random_state : int, numpy.random.RandomState or None
+        Gives its ``seed``.
 
     Attributes
     ----------
@@ -36,6 +36,8 @@ class ApplianceIdentifier(JobClassifier):
         The labels, sorted.
     model_
         The trained :class:`wattprint.Model`, which can be saved.
+    n_features_in_, feature_names_in_
+        The columns that ``fit`` saw. Any others, or another order, are refused afterwards.
 
     Examples
     --------
@@ -69,7 +71,7 @@ class ApplianceIdentifier(JobClassifier):
         without: Sequence[str] | None = None,
         priors: PathLike | None = None,
         marks: PathLike | None = None,
-        seed: int = 0,
+        random_state: RandomState = 0,
         progress: bool = False,
     ) -> None:
         self.method = method
@@ -87,28 +89,22 @@ class ApplianceIdentifier(JobClassifier):
         self.without = without
         self.priors = priors
         self.marks = marks
-        self.seed = seed
+        self.random_state = random_state
         self.progress = progress
 
-    def _train(self, X: Any, labels: np.ndarray, groups: np.ndarray | None) -> Model:
-        rows = self._as_table(X, reset=True).assign(label=labels)
+    def _train(self, table: pd.DataFrame, labels: np.ndarray, groups: np.ndarray | None) -> Model:
+        rows = table.assign(label=labels)
         if groups is None:
-            return train_identifier(rows, **self.get_params(deep=False))
+            return train_identifier(rows, **self._training_options())
         rows = rows.assign(groups=groups)
-        return train_identifier(rows, group="groups", **self.get_params(deep=False))
+        return train_identifier(rows, group="groups", **self._training_options())
 
-    def _predict(self, X: Any) -> np.ndarray:
+    def _predict(self, table: pd.DataFrame) -> np.ndarray:
         model, method = open_identifier(self.model_, self.method)
-        rows = self._as_table(X, reset=False)
-        probabilities = name_rows(model, method, rows, 0).probabilities.to_numpy()
+        probabilities = name_rows(model, method, table, 0).probabilities.to_numpy()
         incomplete = np.isnan(probabilities).any(axis=1)
         if incomplete.any():
             raise WattprintError(
                 f"Row {incomplete.argmax()} of `X` lacks a feature; impute it or leave the row out."
             )
         return probabilities
-
-    def _as_table(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        if isinstance(X, pd.DataFrame):
-            return validate_data(self, X, reset=reset, skip_check_array=True).rename(columns=str)
-        return pd.DataFrame(validate_data(self, X, reset=reset)).add_prefix("x")
