@@ -129,6 +129,31 @@ def test_every_command_obeys_the_user(run, inputs, tmp_path, monkeypatch, comman
     assert mine.read_bytes() != b"mine"
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("disaggregate meter.csv --model disaggregate-mean --out", "demo --days 1 --out"),
+        ("demo --days 1 --out", "disaggregate meter.csv --model disaggregate-mean --out"),
+        ("identify capture.npz --out", "demo --waveforms --out"),
+        ("demo --waveforms --out", "identify capture.npz --out"),
+        (
+            "evaluate curves.csv --model classify-svm --out",
+            "classify curves.csv --model classify-svm --out answers.csv --report",
+        ),
+    ],
+)
+def test_commands_with_like_files_keep_apart(run, inputs, tmp_path, monkeypatch, earlier, later):
+    monkeypatch.chdir(inputs)
+    for _ in range(2):
+        assert run(*words_of(earlier), tmp_path).returncode == 0
+    before = contents(tmp_path)
+    result = run(*words_of(later), tmp_path)
+    assert result.returncode == 2
+    assert "another command's results" in result.stderr
+    assert contents(tmp_path) == before
+
+
 def test_every_command_that_writes_is_tried_here():
     def writers(command, name):
         for own, below in getattr(command, "commands", {}).items():
@@ -169,7 +194,7 @@ def test_one_edited_file_keeps_the_whole_folder(tmp_path, name):
     write_folder(tmp_path, {"a": b"1", "b": b"2"}, {"run": 1})
     (tmp_path / name).write_bytes((tmp_path / name).read_bytes().replace(b"1", b"7") + b" ")
     before = contents(tmp_path)
-    with pytest.raises(WattprintError, match="has been changed"):
+    with pytest.raises(WattprintError, match=f"{name} was not written .* has been changed"):
         write_folder(tmp_path, {"a": b"3", "b": b"4"}, {"run": 2})
     assert contents(tmp_path) == before
 

@@ -30,7 +30,7 @@ def demo(
     from wattprint.reports.results import RESULT_FILES
     from wattprint.timeseries.timeline import resample
 
-    check_folder(out, RESULT_FILES, overwrite=overwrite)
+    check_folder(out, RESULT_FILES, simulated=True, overwrite=overwrite)
     home = wattprint.simulate_home(days=days, seed=seed)
     meter = home["aggregate"]
     meter.attrs["source"] = "A simulated home"
@@ -49,7 +49,7 @@ def _waveform_demo(out: Path, seed: int, overwrite: bool) -> None:
     from wattprint.reports.folder import check_folder
     from wattprint.reports.identification_page import IDENTIFICATION_FILES
 
-    check_folder(out, IDENTIFICATION_FILES, overwrite=overwrite)
+    check_folder(out, IDENTIFICATION_FILES, simulated=True, overwrite=overwrite)
     kinds = ("fridge", "laptop", "dimmed_lamp", "hair_dryer", "vacuum", "kettle")
     examples = []
     for kind in kinds:
@@ -60,7 +60,7 @@ def _waveform_demo(out: Path, seed: int, overwrite: bool) -> None:
     model = wattprint.train_identifier(pd.concat(examples), group="brand", method="kelm")
     capture, truth = wattprint.simulate_capture(kinds, brand=seed, runs=1, seed=seed)
     result = wattprint.identify_in_detail(capture, model=model)
-    summary = wattprint.write_identification(result, out, overwrite=overwrite)
+    summary = wattprint.write_identification(result, out, simulated=True, overwrite=overwrite)
     show_identification(result, summary, out)
     named = pd.merge_asof(truth, result.appliances, on="time_s", direction="nearest", tolerance=1)
     right = (named["label_x"] == named["label_y"]).sum()

@@ -52,6 +52,7 @@ class CurvesPage:
         generated = rows_by_code(np.where(is_real, -1, codes), len(names))
         summary = {
             "wattprint_curves": 1,
+            "title": self.title,
             "source": self.source,
             "curves": int(is_real.sum()),
             "labels": {str(name): len(rows) for name, rows in zip(names, real, strict=True)},

@@ -16,23 +16,37 @@ from wattprint.files import NOT_OURS, Receipt, check_replaceable, digest_of, rep
 SUMMARY = "summary.json"
 
 
-def check_folder(folder: Path, names: Collection[str], *, overwrite: bool = False) -> None:
+def check_folder(
+    folder: Path,
+    names: Collection[str],
+    *,
+    simulated: bool = False,
+    title: str | None = None,
+    overwrite: bool = False,
+) -> None:
     """Refuse, before the work, a folder where these files and the summary may not be written.
 
     A file is the job's own while it matches the digest that the summary lists. Jobs are told
-    apart by the names of their files.
+    apart by the names of their files, and by the summary's entries ``simulated`` and ``title``.
     """
-    listed = _listed_digests(folder / SUMMARY)
+    earlier = _unedited_summary(folder / SUMMARY)
+    listed = earlier.get("sha256", {})
+    is_same_job = (
+        listed.keys() == {*names, SUMMARY}
+        and earlier.get("simulated", False) == simulated
+        and (title is None or earlier.get("title", title) == title)
+    )
 
     def objection(path: Path) -> str | None:
         digest = digest_of(path)
         if digest in _receipt(folder, names).digests():
             return None
-        if listed and listed.keys() != {*names, SUMMARY}:
+        if earlier and not is_same_job:
             return "is among another command's results"
         return None if digest == listed.get(path.name) else NOT_OURS
 
-    for name in (*names, SUMMARY):
+    # The summary is first: once it is edited it vouches for nothing, and all would seem edited.
+    for name in (SUMMARY, *names):
         check_replaceable(folder / name, objection, overwrite=overwrite)
 
 
@@ -44,7 +58,13 @@ def write_folder(
     overwrite: bool = False,
 ) -> None:
     """Write ``files`` and the summary, replacing earlier ones only once all are complete."""
-    check_folder(folder, files, overwrite=overwrite)
+    check_folder(
+        folder,
+        files,
+        simulated=summary.get("simulated", False),
+        title=summary.get("title"),
+        overwrite=overwrite,
+    )
     digests = {name: _digest(content) for name, content in files.items()}
     digests[SUMMARY] = _digest(_as_json(summary))
     # The stack renames in reverse, so the summary, which vouches for the others, comes last.
@@ -105,8 +125,8 @@ def _receipt(folder: Path, names: Collection[str]) -> Receipt:
     return Receipt(folder / SUMMARY, kind=",".join(sorted(names)))
 
 
-def _listed_digests(path: Path) -> dict[str, str]:
-    """Each file's digest by an unedited summary, with the summary's own; otherwise nothing."""
+def _unedited_summary(path: Path) -> dict[str, Any]:
+    """The summary, with the digest of its own file among the others; nothing if it is edited."""
     try:
         if not path.is_file():
             return {}
@@ -117,4 +137,4 @@ def _listed_digests(path: Path) -> dict[str, str]:
             return {}
     except (OSError, ValueError, LookupError, TypeError):
         return {}
-    return digests | {SUMMARY: _digest(content)}
+    return summary | {"sha256": digests | {SUMMARY: _digest(content)}}

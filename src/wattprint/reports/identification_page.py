@@ -23,7 +23,7 @@ _MOST_TRACE_POINTS = 20_000
 
 
 def write_identification(
-    result: Identification, folder: PathLike, *, overwrite: bool = False
+    result: Identification, folder: PathLike, *, simulated: bool = False, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write ``appliances.csv``, ``summary.json`` and ``report.html``.
 
@@ -33,6 +33,8 @@ def write_identification(
         From :func:`wattprint.identify_in_detail`.
     folder
         Where to write. It is made if need be.
+    simulated
+        Mark the result as a simulation's, so that it and a real one never replace each other.
     overwrite
         Replace files that are not an earlier identification's, or that have been edited.
 
@@ -54,6 +56,7 @@ def write_identification(
     summary = {
         "wattprint_identification": 1,
         "source": result.source,
+        "simulated": simulated,
         "rows": len(appliances),
         "labels": dict(Counter(appliances["label"]).most_common()),
         "assumptions": result.assumptions,
