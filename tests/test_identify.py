@@ -277,6 +277,17 @@ def test_the_estimator_works_in_a_pipeline_and_gives_the_functions_model(model):
         fitted.predict(unseen.assign(p=np.nan))
 
 
+def test_a_harmonics_number_may_be_padded():
+    values = np.repeat([[1, 0.1, 0.0], [1, 0.8, 0.5]], 6, axis=0) * np.arange(1, 13)[:, None]
+    labels = np.repeat(["heater", "laptop"], 6)
+    plain = pd.DataFrame(values, columns=["h1", "h3", "h5"])
+    padded = pd.DataFrame(values, columns=["h01", "h03", "h05"])
+    np.testing.assert_allclose(
+        ApplianceIdentifier("kelm").fit(padded, labels).predict_proba(padded),
+        ApplianceIdentifier("kelm").fit(plain, labels).predict_proba(plain),
+    )
+
+
 class NearestPower:
     name = "nearest-power"
 

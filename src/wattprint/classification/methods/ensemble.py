@@ -1,4 +1,4 @@
-"""``ensemble``, the default: one weighted mean for single curves, and another for whole customers."""
+"""``ensemble``, the default: one weighted mean for single curves, another for whole customers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

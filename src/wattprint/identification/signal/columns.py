@@ -41,10 +41,10 @@ _NUMBER = r"(?i)\s*[-+]?[\d.,' ]*\d\.?(e[-+]?\d+)?\s*(k?wh?)?\s*"
 
 
 def quantity_of(column: str) -> str | None:
-    """What a column measures, by its name: "P_W" and "p_active" are "p", "i_h3" is "h3"."""
+    """What a column measures, by its name: "P_W" and "p_active" are "p", "i_h03" is "h3"."""
     name = "_".join(words(column))
-    harmonic = re.fullmatch(r"(?:i_)?(h\d+)", name)
-    return harmonic[1] if harmonic else _QUANTITIES.get(name)
+    harmonic = re.fullmatch(r"(?:i_)?h(\d+)", name)
+    return f"h{int(harmonic[1])}" if harmonic else _QUANTITIES.get(name)
 
 
 def default_columns(rows: pd.DataFrame, left_out: Collection[str]) -> list[str]:
