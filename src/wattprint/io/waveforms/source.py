@@ -87,7 +87,7 @@ def check_one_file(paths: Sequence[Path]) -> None:
 
 
 @contextmanager
-def explaining_damage(file_name: str) -> Iterator[None]:
+def explaining_parser_errors(file_name: str) -> Iterator[None]:
     """Turn a parser's failure into a sentence about the file."""
     try:
         yield
@@ -101,3 +101,6 @@ def explaining_damage(file_name: str) -> Iterator[None]:
         raise WattprintError(
             f"{file_name} is cut short, damaged or not a capture; export it again."
         ) from error
+
+
+explaining_damage = explaining_parser_errors  # until capture.py has moved
