@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from wattprint.errors import WattprintError
-from wattprint.io.tables.containers import as_text, unpacked
+from wattprint.io.tables.containers import PARQUET, START_BYTES, as_text, several_files, unpacked
 from wattprint.io.tables.header import distinct, find_layout, is_value, no_readings
 
 MAX_FILE_BYTES = 4 << 30
@@ -30,6 +30,7 @@ MAX_COLUMNS = 5000
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
 _SAMPLE_BYTES = 1 << 20
 _SAMPLE_LINES = 300
+_LONGEST_REMARKS_BYTES = 1 << 16
 _PART_BYTES = 1 << 20
 _PART_CELLS = 1 << 21
 
@@ -40,10 +41,12 @@ class RaggedRowsError(WattprintError):
 
 @dataclass(frozen=True)
 class Text:
-    """A text file, or the ``content`` that came out of a packed one."""
+    """A text file, or the ``content`` that came out of a packed one's file or sheet ``part``."""
 
     path: Path
     content: bytes | None = field(default=None, repr=False)
+    part: str = ""
+    is_sheet: bool = False
 
     def open(self) -> IO[bytes]:
         return self.path.open("rb") if self.content is None else io.BytesIO(self.content)
@@ -62,9 +65,22 @@ class Text:
         with io.TextIOWrapper(self.open(), self.encoding, errors="replace") as file:
             yield from file
 
+    def rows(self, separator: str) -> Iterator[list[str]]:
+        """Each line's cells, for a text that is no plain table."""
+        for row in csv.reader(self.lines(), delimiter=separator):
+            yield [cell.strip('\ufeff\u00a0" ') for cell in row]
+
     @cached_property
     def head(self) -> list[str]:
         return [line.lstrip("\ufeff") for line in islice(self.lines(), _SAMPLE_LINES)]
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.content is None else len(self.content)
+
+    @property
+    def is_markup(self) -> bool:
+        return "".join(self.head[:3]).lstrip().startswith("<")
 
     def tail(self) -> bytes:
         with self.open() as file:
@@ -113,11 +129,51 @@ class Table:
 
 def open_text(path: Path) -> Text | None:
     """The text in a file, however it is packed; None for Parquet."""
+    texts = open_texts(path)
+    return _main_text(texts) if texts else None
+
+
+def open_texts(path: Path) -> list[Text]:
+    """A file's text, or those of its sheets or packed files that hold data; none for Parquet."""
     with explained(path):
         check_file_size(path, path.stat().st_size)
         with path.open("rb") as file:
-            start = file.read(4)
-        return None if start == b"PAR1" else Text(path, unpacked(path, start))
+            start = file.read(START_BYTES)
+        if start.startswith(PARQUET):
+            return []
+        texts = [Text(path, one.content, one.name, one.is_sheet) for one in unpacked(path, start)]
+        if len(texts) > 1:
+            return list(filter(_holds_data, texts)) or [max(texts, key=lambda text: text.size)]
+        return texts or [Text(path)]
+
+
+def _main_text(texts: Sequence[Text]) -> Text:
+    """The only text, or the sheet beside which all others are small."""
+    largest, *others = sorted(texts, key=lambda text: text.size, reverse=True)
+    if others and (not largest.is_sheet or others[0].size > largest.size / 3):
+        raise several_parts([largest, *others])
+    return largest
+
+
+def several_parts(texts: Sequence[Text]) -> WattprintError:
+    path = texts[0].path
+    if not texts[0].is_sheet:
+        return several_files(path, [text.part for text in texts])
+    return WattprintError(
+        f"{path.name} has readings in the sheets {texts[0].part!r} and {texts[1].part!r}; "
+        "save each as a file of its own."
+    )
+
+
+def _holds_data(text: Text) -> bool:
+    try:
+        if text.is_markup:
+            return b"IntervalReading" in (text.content or b"")
+        layout = find_layout(text.path, text.head, None)
+    except (WattprintError, csv.Error):
+        # A large text that is no plain table may still be the one that matters.
+        return text.size > _LONGEST_REMARKS_BYTES
+    return sum(any(map(is_value, row)) for row in layout.rows[layout.first :]) > 1
 
 
 def check_file_size(path: Path, size: int) -> None:
@@ -157,9 +213,13 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        reason = error.strerror or "it is damaged"
+        reason = error.strerror or "it is cut short or damaged"
         raise WattprintError(f"Cannot read {path} ({reason}); check the file.") from error
-    except (pa.ArrowException, UnicodeError, csv.Error) as error:
+    except csv.Error as error:
+        raise no_readings(path) from error
+    except (pa.ArrowException, UnicodeError) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise WattprintError(f"{path.name} mixes text encodings; save it as UTF-8.") from error
         raise WattprintError(f"{path.name} is cut short or damaged; export it again.") from error
 
 
@@ -217,7 +277,7 @@ def _decoded(column: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _text_parts(text: Text, heading: str | None, whole: bool) -> Iterator[Table]:
     path = text.path
-    if text.head and text.head[0].lstrip().startswith("<"):
+    if text.is_markup:
         raise WattprintError(f"{path.name} is XML or a web page, not a table; export it as CSV.")
     separator, rows, first, names = find_layout(path, text.head, heading)
     _check_size(path, 0, len(names))
@@ -261,5 +321,5 @@ def _text_parts(text: Text, heading: str | None, whole: bool) -> Iterator[Table]
             raise
         raise RaggedRowsError(
             f"The row at {text.place(ragged[0])} does not have "
-            f"{len(names)} cells, so the file is cut short or damaged; mend or remove that line."
+            f"{len(names)} cells like the others; mend or remove that line."
         ) from error

@@ -1,11 +1,27 @@
 """Telling a meter file's layout."""
 
+from functools import partial
 from pathlib import Path
 
-from wattprint.io.meters.layouts import day_rows, green_button, nem12, vendors
+from wattprint.io.meters.layouts import (
+    day_rows,
+    energy_dashboard,
+    green_button,
+    green_button_blocks,
+    nem12,
+    sheets,
+    vendors,
+)
 from wattprint.io.meters.layouts.meter_table import MeterTable
 from wattprint.io.tables.options import ReadingOptions
-from wattprint.io.tables.table import RaggedRowsError, Table, Text, explained, open_text, read_table
+from wattprint.io.tables.table import (
+    RaggedRowsError,
+    Table,
+    Text,
+    explained,
+    open_texts,
+    read_table,
+)
 
 _SHORTEST_DAY_LETTERS = 80
 
@@ -14,29 +30,36 @@ def open_meter_table(source: Path | Table, options: ReadingOptions) -> MeterTabl
     """A file, or a table that is already open, with a row for each reading."""
     if isinstance(source, Table):
         return _from_table(source, options)
-    text = open_text(source)
-    if text is None:
+    texts = open_texts(source)
+    if not texts:
         return _from_table(read_table(source), options)
     with explained(source):
-        return (
-            green_button.read_feed(text)
-            or nem12.read(text)
-            or green_button.read_blocks(text)
-            or _from_text(text, options)
-        )
+        if len(texts) == 1:
+            return _from_any_text(texts[0], options)
+        return sheets.choose(texts, partial(_from_any_text, options=options), options)
 
 
 def has_own_format(path: Path) -> bool:
     """Whether a file is one of the meter files that are no plain table."""
     with explained(path):
-        text = open_text(path)
-        if text is None:
-            return False
-        return bool(
-            green_button.is_feed(text)
+        texts = open_texts(path)
+        return (len(texts) > 1 and sheets.any_is_dated(texts)) or any(
+            text.is_markup
             or nem12.first_channel(text)
-            or green_button.block_header(text)
+            or green_button_blocks.is_in_blocks(text)
+            or energy_dashboard.is_download(text)
+            for text in texts
         )
+
+
+def _from_any_text(text: Text, options: ReadingOptions) -> MeterTable:
+    return (
+        green_button.read_feed(text)
+        or nem12.read(text)
+        or green_button_blocks.read(text)
+        or energy_dashboard.read(text, options)
+        or _from_text(text, options)
+    )
 
 
 def _from_text(text: Text, options: ReadingOptions) -> MeterTable:
