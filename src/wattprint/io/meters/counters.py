@@ -34,6 +34,16 @@ def climbs(columns: Iterable[np.ndarray]) -> bool:
     return rises > RISES_A_FALL * falls + (1 if dwarfs_its_steps else 12)
 
 
+def is_register(values: np.ndarray) -> bool:
+    """Whether a series rises so steadily that it can be no energy per interval."""
+    known = values[:_ROWS_STUDIED][~np.isnan(values[:_ROWS_STUDIED])]
+    steps = np.diff(known)
+    if not (steps > 0).any() or np.count_nonzero(steps < 0) > len(steps) // 50:
+        return False
+    dwarfs_its_steps = np.median(known) > 100 * np.median(steps[steps > 0])
+    return bool(np.count_nonzero(steps > 0) >= max(len(steps) / 3, 3 if dwarfs_its_steps else 20))
+
+
 def counter_power(
     index: pd.DatetimeIndex,
     total_kwh: np.ndarray,

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError, option
-from wattprint.io.meters.counters import climbs, counter_power
+from wattprint.io.meters.counters import climbs, counter_power, is_register
+from wattprint.io.meters.timing import note_on_ends
 from wattprint.io.meters.values import Values
 from wattprint.io.tables.units import POWER_UNITS, UNITS
 from wattprint.timeseries.changes import holding_times_s, is_written_on_change
@@ -44,11 +45,23 @@ def as_channels(
     kind: str | None,
     stamp: str = "start",
     lengths_s: np.ndarray | None = None,
+    seem_ends: bool = False,
+    is_kind_given: bool = True,
 ) -> list[Channel]:
-    """Series that share their rows, as power. A ``kind`` of None is told from the numbers."""
+    """Series that share their rows, as power. A ``kind`` of None is told from the numbers.
+
+    Stamps that ``seem_ends`` are taken so if the rows turn out to be intervals. Unless
+    ``is_kind_given`` by the user, a register is a counter whatever its layout says.
+    """
     index, columns, lengths_s = _in_time_order(index, columns, lengths_s, source, notes)
     energies = [c.numbers for c in columns if c.unit not in POWER_UNITS and c.role != "circuit"]
     are_counters = kind in ("counter", "changes") or (kind is None and climbs(energies))
+    if kind == "intervals" and not is_kind_given and energies and is_register(energies[0]):
+        are_counters = True
+        notes.append(
+            f"The energy in {source} never falls, so it was read as a counter; "
+            f"{option('kind', 'intervals')} says otherwise."
+        )
     meter = columns[0]
     if meter.unit in POWER_UNITS:
         _refuse_counter(meter, kind, source)
@@ -60,6 +73,9 @@ def as_channels(
             )
 
     on_change = kind == "changes"
+    if seem_ends and not on_change and (meter.unit in POWER_UNITS or not are_counters):
+        stamp = "end"
+        notes.append(note_on_ends())
     starts, duration_s = _intervals(index, lengths_s, on_change, stamp)
     if duration_s is None and not are_counters and any(c.unit not in POWER_UNITS for c in columns):
         energy_duration_s = Timeline.of(starts).duration_s.astype(float)

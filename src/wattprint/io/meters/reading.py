@@ -16,13 +16,12 @@ from wattprint.io.meters.layouts.meter_table import MeterTable
 from wattprint.io.meters.layouts.opening import open_meter_table
 from wattprint.io.meters.power import Channel, as_channels
 from wattprint.io.meters.selection import select_series
-from wattprint.io.meters.timing import find_timing, read_lengths_s
+from wattprint.io.meters.timing import find_timing, read_lengths_s, read_row_stamps, seem_ends
 from wattprint.io.meters.values import read_values
 from wattprint.io.meters.vocabulary import side_role
 from wattprint.io.tables.clock import place_in_time
 from wattprint.io.tables.names import words
 from wattprint.io.tables.options import PathLike, ReadingOptions, as_paths, name_of
-from wattprint.io.tables.stamps import read_stamps
 from wattprint.io.tables.table import Table
 from wattprint.io.tables.units import UnknownUnitError
 from wattprint.timeseries.ordering import check_span
@@ -238,7 +237,7 @@ def _read_channels(
     source = meter_table.table.path.name
     notes += meter_table.notes
     table, timing = find_timing(meter_table.table, layout, options, notes)
-    stamps = read_stamps(table, timing.stamp_columns, timing.date_order)
+    table, stamps = read_row_stamps(table, timing, notes)
     lengths_s = read_lengths_s(table, timing, stamps)
     kind = options.kind or layout.kind
     if kind is None and "changed" in words(timing.stamp_columns[0]):
@@ -262,7 +261,9 @@ def _read_channels(
             notes,
             source=source,
             kind=kind,
+            is_kind_given=bool(options.kind),
             stamp=timing.stamp,
+            seem_ends=seem_ends(stamps, timing, options.tz),
             lengths_s=None if lengths_s is None else lengths_s[rows][order],
         )
         notes += [*stamps.assumptions, *zone_notes]

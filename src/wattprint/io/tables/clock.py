@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -23,6 +23,7 @@ _ZONES_WITH_CHANGES = [
     *("Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland", "Asia/Jerusalem"),
 ]
 _NO_ZONE = "The stamps have no time zone, so they are shown as written and stored as UTC"
+_OWN_ZONE = "The stamps are in UTC and are shown in this computer's zone"
 _OFFSET = re.compile(r"(?i)(?:utc|gmt) ?([-+])(\d\d?):?(\d\d)?")
 _ZONE_NAME = re.compile(r"(?i)\b(Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(/\w+)+")
 _HOUR = pd.Timedelta(hours=1)
@@ -52,15 +53,21 @@ class Clock:
         """Stamps as instants, if that takes no rules of clock changes; others as they are."""
         if stamps.are_local and self.offset_s is not None:
             offsets_s = np.full(len(stamps.microseconds), self.offset_s, np.float32)
-            return Stamps(stamps.microseconds - self.offset_s * 10**6, offsets_s=offsets_s)
+            microseconds = stamps.microseconds - self.offset_s * 10**6
+            return replace(stamps, microseconds=microseconds, offsets_s=offsets_s)
         if stamps.are_local and self.is_utc:
-            return Stamps(stamps.microseconds, zone="UTC")
+            return replace(stamps, zone="UTC")
         return stamps
 
 
 def was_read_without_zone(assumptions: list[str]) -> bool:
     """Whether a reader noted that its UTC is only a place to store stamps that had no zone."""
     return any(note.startswith(_NO_ZONE) for note in assumptions)
+
+
+def was_zone_guessed(assumptions: list[str]) -> bool:
+    """Whether a reader noted that nothing tells the time of day at the home."""
+    return any(note.startswith(_OWN_ZONE) for note in assumptions)
 
 
 def zone_named(name: str) -> ZoneInfo:
@@ -95,18 +102,15 @@ def place_in_time(
         if not written_zone:
             _refuse_clock_change(written, source)
             return utc_index(stamps.microseconds), [f"{_NO_ZONE}; {option('tz')} sets it."]
-        placed = _on_local_clock(written, zone_named(written_zone), source, values, series)
-        return placed.tz_convert(zone_named(tz or written_zone)), []
+        placed, notes = _on_local_clock(written, zone_named(written_zone), source, values, series)
+        return placed.tz_convert(zone_named(tz or written_zone)), notes
 
     instants = utc_index(stamps.microseconds)
     if tz:
         return instants.tz_convert(zone_named(tz)), []
     if are_in_utc(stamps):
         zone = _own_zone()
-        note = (
-            f"The stamps are in UTC and are shown in this computer's zone, {zone}; "
-            f"{option('tz')} sets another."
-        )
+        note = f"{_OWN_ZONE}, {zone}; {option('tz')} sets another."
         return instants.tz_convert(zone), [note]
     if stamps.offsets_s is None:
         return instants.tz_convert(stamps.zone), []
@@ -151,11 +155,14 @@ def _on_local_clock(
     source: str,
     values: np.ndarray,
     series: np.ndarray | None,
-) -> pd.DatetimeIndex:
+) -> tuple[pd.DatetimeIndex, list[str]]:
     placed = written.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
     unsure = placed.isna()
     if not unsure.any():
-        return placed
+        return placed, []
+    turns = _turning_rows(written, unsure, zone)
+    unsure = unsure | turns
+    written = written.where(~turns, written - _HOUR)
     # In autumn's repeated hour, a stamp that does not pass those before it is the second round.
     first_round = np.ones(len(written), bool)
     repeated = pd.Series(written[unsure])
@@ -164,17 +171,45 @@ def _on_local_clock(
     )
     latest = repeated.groupby(nights).cummax().groupby(nights).shift()
     first_round[unsure] = ~(repeated <= latest)
+    first_round[turns] = False
     placed = written.tz_localize(zone, ambiguous=first_round, nonexistent="NaT")
     skipped = placed.isna()
-    # Some exports keep the hour that was skipped and leave out the one after it.
-    if skipped.any() and not (written[skipped] + _HOUR).isin(written).any():
-        return written.tz_localize(zone, ambiguous=first_round, nonexistent=_HOUR)
-    if np.nan_to_num(values[skipped]).any():
-        raise WattprintError(
-            f"{source} has the stamp {written[placed.isna()][0]}, which the clocks of {zone} "
-            f"skipped; give {option('tz')} the zone that the logger kept, such as UTC."
-        )
-    return placed
+    if not skipped.any():
+        return placed, []
+
+    # Some exports keep the hour that was skipped, and leave the one after it out or empty.
+    taken = written.isin(written[skipped] + _HOUR)
+    if np.isnan(values[taken]).all():
+        moved = written.tz_localize(zone, ambiguous=first_round, nonexistent=_HOUR)
+        return moved.where(~taken), []
+    if not np.nan_to_num(values[skipped]).any():
+        return placed, []
+    first = written[skipped][0]
+    hour_before = (written >= first.floor("h") - _HOUR) & (written < first.floor("h"))
+    if written[skipped].nunique() == 1 and written[hour_before].nunique() > 2:
+        return placed, [f"The row stamped {first}, which the clocks skipped, was left out."]
+    # A logger that fills the whole hour has kept its winter time.
+    winter_h = (first - 2 * _HOUR).tz_localize(zone).utcoffset() // _HOUR
+    raise WattprintError(
+        f"{source} has readings at {first}, which the clocks of {zone} skipped; give the clock "
+        f"that the logger kept, such as {option('tz', f'Etc/GMT{-winter_h:+}')} for winter time "
+        "all year, or UTC."
+    )
+
+
+def _turning_rows(written: pd.DatetimeIndex, unsure: np.ndarray, zone: ZoneInfo) -> np.ndarray:
+    """Rows that give the moment at which the clocks go back in summer time: 01:45, 02:00, 01:15."""
+    turns = np.zeros(len(written), bool)
+    for row in np.flatnonzero(unsure[:-2] & ~unsure[1:-1]) + 1:
+        stamp = written[row]
+        repeated_from = stamp - _HOUR
+        ends_repeat = repeated_from.tz_localize(zone, ambiguous="NaT", nonexistent=_HOUR) is pd.NaT
+        if stamp != stamp.floor("h") or not ends_repeat:
+            continue
+        following = written[row + 1]
+        is_hourly = written[row - 1] == repeated_from and not unsure[max(row - 2, 0)]
+        turns[row] = repeated_from < following < stamp or (is_hourly and following == stamp)
+    return turns
 
 
 def _refuse_clock_change(written: pd.DatetimeIndex, source: str) -> None:

@@ -40,10 +40,7 @@ def read_dates(
 ) -> np.ndarray:
     """Days since 1970, whatever the time of day. If ``lenient``, an unreadable date is day 0."""
     coded = table.columns[name].combine_chunks().dictionary_encode()
-    cells = pc.replace_substring_regex(
-        coded.dictionary.cast(pa.string()), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"
-    )
-    texts = split_stamps(pa.chunked_array([cells]))[0].to_pylist() if len(cells) else []
+    texts = dates_in(coded.dictionary).to_pylist() if len(coded.dictionary) else []
     texts = [_spelt_out(text) for text in texts]
     if lenient:
         dates = (_date(text, date_order or "dmy") or _date(text, "mdy") or _EPOCH for text in texts)
@@ -53,6 +50,19 @@ def read_dates(
         by_text = dict(zip(distinct, day_numbers(table, distinct, date_order)[0], strict=True))
         days = np.array([by_text[text] for text in texts], int)
     return np.r_[days, 0][coded.indices.fill_null(-1).to_numpy()]
+
+
+def dates_in(cells: pa.Array) -> pa.ChunkedArray:
+    """The date in each cell as text, with 20240331 spelt out."""
+    cells = pc.replace_substring_regex(
+        cells.cast(pa.string()), r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"
+    )
+    return split_stamps(pa.chunked_array([cells]))[0]
+
+
+def may_be_date(text: str) -> bool:
+    """Whether some order of its fields makes a date of a text."""
+    return any(_date(text, order) for order in _possible_orders(text))
 
 
 def split_stamps(column: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
@@ -80,11 +90,11 @@ def offset_seconds(sign: str, hours: str, minutes: str | None) -> int:
     return -seconds if sign == "-" else seconds
 
 
-def time_of_day(table: Table, text: str) -> tuple[float, float]:
-    """Seconds since midnight, and the UTC offset in seconds or NaN."""
+def time_of_day(text: str) -> tuple[float, float]:
+    """Seconds since midnight, and the UTC offset in seconds. Either is NaN if it is not there."""
     match = TIME_PATTERN.fullmatch(text.strip() or "0:00")  # spreadsheets drop the time at midnight
     if not match or int(match[1]) > 24 or int(match[2]) > 59:
-        raise _unreadable(table, text, "time of day")
+        return np.nan, np.nan
     hour, minute, second, half, zone, sign, offset_hours, offset_minutes = match.groups()
     hours = int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour)
     offset_s = 3600.0 * _HOURS_AHEAD[zone.lower()] if zone else np.nan
@@ -107,7 +117,7 @@ def day_numbers(
     }
     if not readings:
         closest = min(parsed.values(), key=lambda days: days.count(None))
-        raise _unreadable(table, texts[closest.index(None)], "date like the others")
+        raise unreadable(table, texts[closest.index(None)], "date like the others")
     notes = []
     if len(readings) > 1:
         readings = {days: order for days, order in readings.items() if _run_on(days)}
@@ -158,7 +168,7 @@ def _date(text: str, order: str) -> dt.date | None:
         return None
 
 
-def _unreadable(table: Table, text: str, what: str) -> WattprintError:
+def unreadable(table: Table, text: str, what: str) -> WattprintError:
     return WattprintError(
         f"{text[:40]!r} at {table.place(text)} is not a {what}; "
         "write stamps like 2024-03-31 18:05:00."

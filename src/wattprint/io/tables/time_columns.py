@@ -13,14 +13,17 @@ from wattprint.io.tables.numbers import is_numeric
 from wattprint.io.tables.table import Table, is_text, sample_cells
 
 _TIME_WORDS = re.compile(r"time|date|stamp|epoch|unix|^ts?$|^column_1$", re.IGNORECASE)
-_DATE_WORDS = re.compile(r"date|day|ymd|datum|giorno|\u65e5\u671f", re.IGNORECASE)
+_DATE_WORDS = re.compile(r"dat[aeo]|day|ymd|datum|fecha|giorno|\u65e5\u671f", re.IGNORECASE)
 _EDGES = re.compile(r"(?i)(interval|period)?[ _]?(start|begin|from)|(interval|period)[ _]?end")
 _HOUR = re.compile(r"hour([ _]?of[ _]?day|[ _]end(ing)?)?|hr|hora|heure|stunde|uur", re.IGNORECASE)
 _ENDS = re.compile(
-    r"(?<![a-z])(end(ing|s|e|time|date)?|to|until|tot|bis|fin|stop)(?![a-z])", re.IGNORECASE
+    r"(?<![^\W\d_])(end(ing|s|e|time|date|zeit)?|to|until|stop|tot|eind(e|tijd|datum)?|bis|"
+    r"fin(e|al)?|fim|hasta|at\u00e9|till?|slutt?(tid)?)(?![^\W\d_])",
+    re.IGNORECASE,
 )
 _TIME_AFTER_DATE = re.compile(r"[\sT_]\d\d?[:.]\d\d|T\d{6}")
-_PACKED_DATE = re.compile(rf"(19|20)\d\d(0\d|1[012])[0-3]\d|{SPREADSHEET_DAY.pattern}")
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0\d|1[012])[0-3]\d")
+_PACKED_DATE = re.compile(rf"{_COMPACT_DATE.pattern}|{SPREADSHEET_DAY.pattern}")
 
 
 def find_time_columns(table: Table) -> list[str]:
@@ -45,8 +48,7 @@ def find_time_columns(table: Table) -> list[str]:
     def doubt(name: str) -> tuple[bool, bool, bool]:
         # A constant is the time of the download. Of an interval's two ends, the start says when
         # a reading begins to hold.
-        constant = len(samples[name]) > 2 and len(set(samples[name])) == 1
-        return constant, "start" not in name.lower(), names_end(name)
+        return _is_constant(table.columns[name]), "start" not in name.lower(), names_end(name)
 
     edges = [n for n in table.columns if _EDGES.fullmatch(n) and is_numeric(table.columns[n])]
     candidates = [*sorted(stamps, key=doubt), *counts, *dates, *sorted(edges, key=names_end)]
@@ -68,9 +70,11 @@ def find_end_columns(table: Table, starts: list[str]) -> list[str]:
     if len(starts) == 2 and len(ends) == 1 and TIME_PATTERN.fullmatch(first_cell):
         return [starts[0], ends[0]]
     try:
-        return find_time_columns(table.keep_columns(ends))
+        found = find_time_columns(table.keep_columns(ends))
     except WattprintError:
         return []
+    # One end for all rows is that of the whole download.
+    return [] if all(_is_constant(table.columns[name]) for name in found) else found
 
 
 def find_date_column(table: Table) -> str | None:
@@ -108,6 +112,11 @@ def _sample(column: pa.ChunkedArray) -> list[str]:
     return [str(cell).strip() for cell in sample_cells(column, 20)]
 
 
+def _is_constant(column: pa.ChunkedArray) -> bool:
+    cells = _sample(column)
+    return len(cells) > 2 and len(set(cells)) == 1 and column[0] == column[-1]
+
+
 def _mostly(test: Callable[[str], object], cells: list[str]) -> bool:
     return sum(bool(test(cell)) for cell in cells) > len(cells) / 2
 
@@ -118,6 +127,8 @@ def _content_of(name: str, column: pa.ChunkedArray, cells: list[str]) -> str | N
         return "stamps" if _mostly(_TIME_AFTER_DATE.search, cells) else "dates"
     if _mostly(lambda cell: ":" in cell and TIME_PATTERN.fullmatch(without_range_end(cell)), cells):
         return "times"
+    if _DATE_WORDS.search(name) and _mostly(_COMPACT_DATE.fullmatch, cells):
+        return "dates"
     if _TIME_WORDS.search(name) and is_numeric(column):
         return "counts"
     return None
