@@ -12,7 +12,6 @@ from exports import WRITERS, known_flows
 import wattprint
 from wattprint import WattprintError, inspect_meter, read_flows, read_meter
 from wattprint.io.meters.counters import energy_between
-from wattprint.timeseries import rows as rows_module
 from wattprint.timeseries.timeline import Timeline, resample
 
 # Three days around each clock change, in Europe and in America.
@@ -532,12 +531,11 @@ def test_a_slice_of_a_quiet_spell_keeps_its_energy(write):
     assert resample(hour, 3600).dropna().tolist() == [1000]
 
 
-def test_years_of_quiet_spells_take_bounded_memory(write, monkeypatch):
-    monkeypatch.setattr(rows_module, "MOST_REPEATED_ROWS", 100_000)
+def test_years_of_quiet_spells_take_bounded_memory(write):
     seconds = np.r_[0:100, 6 * 86_400 * np.arange(1, 16)]
     path = write(history((at_s, 100 + at_s % 7) for at_s in seconds))
     meter = read_meter(path, unit="W", tz="UTC")
-    assert len(meter) < 101_000
+    assert len(meter) < 7000
     assert resample(meter, 3600).iloc[1:-1].notna().all()
 
 

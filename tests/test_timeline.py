@@ -91,3 +91,20 @@ def test_any_intervals_come_back_from_their_rows(seed, on_change):
     owner = intervals.index.searchsorted(rows.index, "right") - 1
     energy = np.bincount(owner, rows.fillna(0) * held_s)
     np.testing.assert_allclose(energy, watts * duration_s, rtol=1e-5)
+
+
+@pytest.mark.parametrize("period_s", [1, 5, 60])
+def test_quiet_spells_take_few_rows_and_keep_their_sampling_period(period_s):
+    rng = np.random.default_rng(0)
+    duration_s = period_s * rng.choice([1.0, 2, 5, 1500 // period_s], 1000)
+    watts = rng.uniform(100, 900, 1000)
+    index = series(np.cumsum(duration_s) - duration_s, watts).index.as_unit("us")
+    rows = as_rows(IntervalSeries(index, watts, duration_s, True), {"power_w": watts})["power_w"]
+    assert len(rows) < 3 * len(watts)
+    timeline = Timeline.of_readings(pd.Series(rows.to_numpy(), rows.index.as_unit("ns")))
+    assert timeline.period_s == period_s
+    assert np.abs(timeline.spacing_s[rows.notna()] / period_s - 1).max() < 0.01
+    hours = resample(rows, 3600)
+    for hour in hours.index[1:20]:
+        own = rows[(rows.index >= hour) & (rows.index < hour + pd.Timedelta("1h"))]
+        assert resample(own, 3600)[hour] == pytest.approx(hours[hour], rel=1e-5)

@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 
 from wattprint.timeseries.grid import epoch_seconds
-from wattprint.timeseries.timeline import thinned
+from wattprint.timeseries.timeline import PUSHED_PERIOD_S, thinned
 
 _HOUR_S = 3600
+_DAY_S = 86_400
 # A sensor may rest for days, but a logger that is silent for longer has stopped.
-_LONGEST_SILENCE_S = 7 * 86_400
+_LONGEST_SILENCE_S = 7 * _DAY_S
+_SHORTEST_OUTAGE_S = 15 * 60
+# An outage is this many times as long as the silences that a sensor keeps every few days.
+_TIMES_ITS_HABIT = 6
+_FEWEST_FOR_HABITS = 30
 _LAST_HOLD_S = 60
 _ROWS_STUDIED = 20_000
 
@@ -27,12 +32,40 @@ def is_written_on_change(index: pd.DatetimeIndex, values: np.ndarray) -> bool:
     return bool((steady_share < 0.6 or few) and long.sum() >= 5 and long.mean() > 0.005)
 
 
-def holding_times_s(start_s: np.ndarray) -> np.ndarray:
-    """Each change holds until the next; the last, for no known time."""
+def holding_times_s(start_s: np.ndarray, is_outage: np.ndarray) -> np.ndarray:
+    """Each change holds until the next, unless an outage follows; the last, for no known time."""
     wait_s = np.diff(start_s, append=start_s[-1])
-    longest_s = np.where(wait_s > _LONGEST_SILENCE_S, _LAST_HOLD_S, np.inf)
+    longest_s = np.where(is_outage, _LAST_HOLD_S, np.inf)
     longest_s[hourly_statistics(start_s)] = _HOUR_S
     return np.minimum(wait_s, longest_s)
+
+
+def outages(start_s: np.ndarray, power_w: np.ndarray) -> np.ndarray:
+    """Which changes are followed by a silence that is unlike this sensor."""
+    wait_s = np.diff(start_s, append=start_s[-1])
+    judged = ~np.isnan(power_w) & ~hourly_statistics(start_s)
+    limit_s = np.full(len(wait_s), float(_LONGEST_SILENCE_S))
+    if judged.sum() >= _FEWEST_FOR_HABITS:
+        # Panels at night and a plug between uses rest at their floor, for far longer than they
+        # keep any other value. The floor has habits of its own, and zero books nothing.
+        size = np.abs(power_w)
+        rests = judged & (size <= 1.1 * size[judged].min() + 2)
+        days = wait_s[judged].sum() / _DAY_S
+        busy_s = wait_s[judged & ~rests]
+        rank = max(4, days / 2, min(len(busy_s) / 1000, 5 * days))
+        limit_s[~rests] = _longest_usual_s(busy_s, round(min(rank, max(4, len(busy_s) / 20))))
+        limit_s[rests & (size > 0)] = np.maximum(
+            _longest_usual_s(wait_s[rests], 2), _longest_usual_s(wait_s[judged], 4)
+        )
+    return judged & (wait_s > limit_s)
+
+
+def _longest_usual_s(wait_s: np.ndarray, rank: int) -> float:
+    """The longest silence that is no outage, if the ``rank``-th longest is none."""
+    if len(wait_s) < _FEWEST_FOR_HABITS:
+        return _LONGEST_SILENCE_S
+    habit_s = np.partition(wait_s, -rank)[-rank]
+    return float(np.clip(_TIMES_ITS_HABIT * habit_s, _SHORTEST_OUTAGE_S, _LONGEST_SILENCE_S))
 
 
 def hourly_statistics(start_s: np.ndarray) -> np.ndarray:
@@ -49,4 +82,4 @@ def sampling_period_s(duration_s: np.ndarray) -> float:
     period_s = float(np.median(wait_s[wait_s < 1.5 * np.quantile(wait_s, 0.05)]))
     periods = wait_s / period_s
     is_polled = np.mean(np.abs(periods - np.rint(periods)) < 0.1) > 0.9
-    return period_s if is_polled else min(period_s, 10)
+    return period_s if is_polled else min(period_s, PUSHED_PERIOD_S)

@@ -15,6 +15,10 @@ from wattprint.timeseries.grid import utc_index as utc_index
 LONGEST_HOLD_S = (120.0, 480.0)
 # A reading that is repeated this long before the next row holds until that row, however far off.
 CLOSING_US = 1
+# Repeated this long before, it also says that the sensor kept its period and saw no change.
+QUIET_CLOSING_US = 2
+# A sensor that reports changes at once is taken to look this often.
+PUSHED_PERIOD_S = 10
 COARSE_S = 132
 _HOUR_S = 3600
 _CELLS_PER_BLOCK = 1 << 14  # small enough to work in the cache
@@ -40,11 +44,15 @@ def _keep_coarse_periods(wait_s: np.ndarray, duration_s: np.ndarray, spacing_s: 
 
 @dataclass(frozen=True)
 class Timeline:
-    """When each reading starts to hold, for how long, and the sampling period around it."""
+    """When each reading starts to hold, for how long, and the sampling period around it.
+
+    Each of the ``quiet_rows`` stands for many equal readings, a sampling period apart.
+    """
 
     start_s: np.ndarray
     duration_s: np.ndarray
     spacing_s: np.ndarray
+    quiet_rows: np.ndarray | None = None
 
     @classmethod
     def of(cls, index: pd.DatetimeIndex) -> "Timeline":
@@ -54,7 +62,10 @@ class Timeline:
         is a gap. Other readings hold for four times the local spacing, within ``LONGEST_HOLD_S``.
         """
         start_s = epoch_seconds(index)
-        wait_s = np.diff(start_s, append=np.inf).astype(np.float32)
+        return cls._of_waits(start_s, np.diff(start_s, append=np.inf).astype(np.float32))
+
+    @classmethod
+    def _of_waits(cls, start_s: np.ndarray, wait_s: np.ndarray) -> "Timeline":
         wait_s[-1] = np.median(wait_s[-10:-1])
         spacing_s = rank_filter(wait_s, 6, size=9)
         steady = spacing_s >= 30
@@ -78,25 +89,39 @@ class Timeline:
         """As :meth:`of`, but a reading with a closing row holds until the next reading.
 
         A closing row repeats a value just before the next stamp, as when a step is drawn. It lets
-        a plain series state an interval that its stamps alone would show as a gap.
+        a plain series state an interval that its stamps alone would show as a gap. If it closes a
+        quiet spell, the wait before that spell's row is the sampling period throughout.
         """
         closing = closing_rows(readings)
         if not len(closing):
             return cls.of(readings.index)
-        is_reading = np.ones(len(readings), bool)
-        is_reading[closing] = False
-        timeline = cls.of(readings.index[is_reading])
-        duration_s = timeline.duration_s.astype(float)
+        start_s = epoch_seconds(readings.index)
         closed = closing - 1 - np.arange(len(closing))
-        duration_s[closed] = timeline.start_s[closed + 1] - timeline.start_s[closed]
+        lead_us = _lead_us(readings.index)[closing]
+        closed_s = np.round(start_s[closing] - start_s[closing - 1] + lead_us / 1e6, 6)
+        own_start_s = np.delete(start_s, closing)
+        wait_s = np.diff(own_start_s, append=np.inf).astype(np.float32)
+        wait_s[closed] = closed_s
+        quiet = closed[lead_us == QUIET_CLOSING_US]
+        wait_s[quiet] = np.minimum(
+            wait_s[quiet], np.where(quiet > 0, wait_s[quiet - 1], PUSHED_PERIOD_S)
+        )
+
+        # As far as periods go, a quiet spell is one more sample.
+        sample_s = wait_s[closed]
+        timeline = cls._of_waits(own_start_s, wait_s) if len(wait_s) > 1 else None
+        duration_s = (timeline.duration_s if timeline else wait_s).astype(float)
+        spacing_s = timeline.spacing_s if timeline else wait_s
+        duration_s[closed] = sample_s
         if closing[-1] == len(readings) - 2 and pd.isna(readings.iloc[-1]):
             duration_s[-1] = 0  # this empty row only says where the recording ends
-        spacing_s = timeline.spacing_s
         spacing_s[closed] = spacing_of_intervals(duration_s, closed)
+        duration_s[closed] = closed_s
         return cls(
-            epoch_seconds(readings.index),
+            start_s,
             np.insert(duration_s, closed + 1, 0),
             np.insert(spacing_s, closed + 1, spacing_s[closed]),
+            closing[lead_us == QUIET_CLOSING_US] - 1,
         )
 
     @classmethod
@@ -111,9 +136,16 @@ class Timeline:
     @cached_property
     def period_s(self) -> float:
         """The length of the reading that holds at a typical measured moment."""
-        lengths_s = thinned(self.duration_s[self.duration_s > 0])
-        weights = lengths_s + 1e-9
-        return round(float(np.quantile(lengths_s, 0.5, weights=weights, method="inverted_cdf")), 3)
+        lengths_s = self.duration_s
+        if self.quiet_rows is not None:
+            lengths_s = lengths_s.copy()
+            lengths_s[self.quiet_rows] = self.spacing_s[self.quiet_rows]
+        held = self.duration_s > 0
+        weights = thinned(self.duration_s[held]) + 1e-9
+        period_s = np.quantile(
+            thinned(lengths_s[held]), 0.5, weights=weights, method="inverted_cdf"
+        )
+        return round(float(period_s), 3)
 
     @property
     def median_wait_s(self) -> float:
@@ -155,12 +187,22 @@ class Timeline:
 
 def closing_rows(readings: pd.Series) -> np.ndarray:
     """Which of some sorted rows only repeat the one before, to say that it has held until then."""
-    closing_wait = pd.Timedelta(CLOSING_US, "us") / pd.Timedelta(1, readings.index.unit)
-    rows = np.flatnonzero(np.diff(readings.index.asi8[1:]) == closing_wait) + 1
+    lead_us = _lead_us(readings.index)
+    rows = np.flatnonzero(lead_us[1:] <= QUIET_CLOSING_US) + 1
+    rows = rows[lead_us[rows] >= CLOSING_US]
     own = readings.iloc[rows].to_numpy(float, na_value=np.nan)
     before = readings.iloc[rows - 1].to_numpy(float, na_value=np.nan)
     rows = rows[(own == before) | (np.isnan(own) & np.isnan(before))]
     return rows[np.diff(rows, prepend=-1) > 1]
+
+
+def _lead_us(index: pd.DatetimeIndex) -> np.ndarray:
+    """How long before the next row each one is; the last, before a whole second, as in a slice."""
+    per_us = pd.Timedelta(1, "us") / pd.Timedelta(1, index.unit)
+    ticks = index.asi8
+    per_second = round(per_us * 1e6)
+    lead = np.diff(ticks, append=(ticks[-1:] // per_second + 1) * per_second)
+    return lead if per_us == 1 else lead / per_us
 
 
 def has_closing_rows(readings: pd.Series) -> bool:

@@ -10,7 +10,7 @@ from wattprint.io.meters.counters import climbs, counter_power, is_register
 from wattprint.io.meters.timing import note_on_ends
 from wattprint.io.meters.values import Values
 from wattprint.io.tables.units import POWER_UNITS, UNITS
-from wattprint.timeseries.changes import holding_times_s, is_written_on_change
+from wattprint.timeseries.changes import holding_times_s, is_written_on_change, outages
 from wattprint.timeseries.grid import epoch_seconds, utc_index
 from wattprint.timeseries.intervals import IntervalSeries
 from wattprint.timeseries.ordering import in_order
@@ -76,7 +76,11 @@ def as_channels(
     if seem_ends and not on_change and (meter.unit in POWER_UNITS or not are_counters):
         stamp = "end"
         notes.append(note_on_ends())
-    starts, duration_s = _intervals(index, lengths_s, on_change, stamp)
+    if on_change and any(column.unit in POWER_UNITS for column in columns):
+        starts = index
+        duration_s = _holding_times_s(index, meter, notes)
+    else:
+        starts, duration_s = _intervals(index, lengths_s, stamp)
     if duration_s is None and not are_counters and any(c.unit not in POWER_UNITS for c in columns):
         energy_duration_s = Timeline.of(starts).duration_s.astype(float)
     else:
@@ -142,12 +146,22 @@ def _holds_changes(index: pd.DatetimeIndex, power_w: np.ndarray) -> bool:
     return is_written_on_change(index, power_w) and not has_closing_rows(pd.Series(power_w, index))
 
 
+def _holding_times_s(index: pd.DatetimeIndex, meter: Values, notes: list[str]) -> np.ndarray:
+    start_s = epoch_seconds(index)
+    is_outage = outages(start_s, meter.numbers * UNITS[meter.unit])
+    if is_outage.any():
+        hours = np.diff(start_s)[is_outage[:-1]].sum() / _HOUR_S
+        notes.append(
+            f"{meter.name!r} was silent for far longer than is its habit, for {hours:,.1f} hours "
+            "in all; that time is a gap."
+        )
+    return holding_times_s(start_s, is_outage)
+
+
 def _intervals(
-    index: pd.DatetimeIndex, lengths_s: np.ndarray | None, on_change: bool, stamp: str
+    index: pd.DatetimeIndex, lengths_s: np.ndarray | None, stamp: str
 ) -> tuple[pd.DatetimeIndex, np.ndarray | None]:
     """When each row starts to hold and, unless the stamps tell that, for how long."""
-    if on_change:
-        return index, holding_times_s(epoch_seconds(index))
     if lengths_s is None or np.isnan(lengths_s).all():
         if stamp == "start":
             return index, None
