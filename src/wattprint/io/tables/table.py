@@ -319,7 +319,9 @@ def _text_parts(text: Text, heading: str | None, whole: bool) -> Iterator[Table]
     except pa.ArrowInvalid as error:
         if not ragged:
             raise
+        is_last = text.tail().endswith(ragged[0][-40:].encode())
+        cause = "so the file is cut short" if is_last else "as the others do"
         raise RaggedRowsError(
             f"The row at {text.place(ragged[0])} does not have "
-            f"{len(names)} cells like the others; mend or remove that line."
+            f"{len(names)} cells, {cause}; mend or remove that line."
         ) from error
