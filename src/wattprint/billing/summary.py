@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from wattprint.billing.costs import Costs
@@ -82,7 +81,7 @@ def summarise(
         "zone": str(index.tz),
         "period_s": breakdown.period_s,
         "measured_s": measured_s,
-        "missing_s": len(index) * step_s - measured_s - (solar["unresolved_s"] if solar else 0),
+        "missing_s": len(index) * step_s - measured_s,
         "price_per_kwh": round(costs.usual_price(), 6) if costs else None,
         "currency": tariff.currency if tariff else "",
         "energy_kwh": whole["energy_kwh"],
@@ -122,31 +121,18 @@ def _use(breakdown: Breakdown, name: str, days: float) -> dict[str, Any]:
 
 
 def _solar(breakdown: Breakdown) -> dict[str, Any] | None:
-    """A solar home's flows, and the hours of each month in which its use cannot be told."""
+    """The flows of a home with panels or a battery, and how far its use is known."""
+    supply = breakdown.profile.supply
+    if breakdown.flows is None and supply == "grid":
+        return None
     flows = breakdown.flows
     if flows is None:
-        return None
-    step_s = breakdown.grid.step_s
-    kwh = (flows.astype(float).sum() * step_s / WATT_SECONDS_PER_KWH).round(4).to_dict()
-    hidden = flows["import_w"].notna() & breakdown.power["aggregate"].isna()
-    hours = {} if "generation_w" in flows else _hours_by_month(flows.index[hidden], step_s)
+        flows = breakdown.power[["aggregate"]].set_axis(["import_w"], axis=1)
+    kwh = (flows.astype(float).sum() * breakdown.grid.step_s / WATT_SECONDS_PER_KWH).round(4)
     return {
-        "import_kwh": kwh["import_w"],
-        "export_kwh": kwh["export_w"],
-        "generation_kwh": kwh.get("generation_w"),
-        "unresolved_s": int(hidden.sum()) * step_s,
-        "unresolved_hours": hours,
+        **{f"{name}_kwh": kwh.get(f"{name}_w") for name in ("import", "export", "generation")},
+        "estimated": supply == "solar",
+        "hidden_by": {"hidden_solar": "panels", "battery": "battery"}.get(supply),
+        "unresolved_s": 0,
+        "unresolved_hours": {},
     }
-
-
-def _hours_by_month(index: pd.DatetimeIndex, step_s: int) -> dict[str, list[str]]:
-    clock = index.tz_localize(None)
-    months = clock.to_numpy().astype("datetime64[M]").astype(str)
-    hours = {}
-    for month, minutes in pd.Series(60 * clock.hour + clock.minute, months).groupby(level=0):
-        # On a clock far from the home's own, daylight may span midnight.
-        times = np.unique(minutes)
-        last = int(np.diff(times, append=times[0] + 1440).argmax())
-        ends = (times[(last + 1) % len(times)], times[last] + math.ceil(step_s / 60))
-        hours[month] = [f"{at // 60:02}:{at % 60:02}" for at in ends]
-    return hours

@@ -1,27 +1,30 @@
 """The main job: learn the home, apply what was learnt, and give the result."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S
 from wattprint.disaggregation.inputs.meter import Meter
-from wattprint.disaggregation.methods.base import Estimator
 from wattprint.disaggregation.methods.hart import untrained_hart
-from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, estimators_for
-from wattprint.disaggregation.profile.applying import add_loads, apply_profile, resolved_by
+from wattprint.disaggregation.methods.loading import (
+    JOB,
+    SHIPPED_NAME,
+    estimators_for,
+    seasonal_estimator_for,
+)
+from wattprint.disaggregation.profile.applying import Networks, apply_profile
+from wattprint.disaggregation.profile.claims import add_loads
 from wattprint.disaggregation.profile.home import HomeLike, read_home
-from wattprint.disaggregation.profile.learning import learn_profile
+from wattprint.disaggregation.profile.learning import learn_profile, learn_seasons
+from wattprint.disaggregation.profile.notes import notes_on
 from wattprint.disaggregation.profile.parts import add_up
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
+from wattprint.disaggregation.profile.supply import flows_on
 from wattprint.disaggregation.result import Breakdown, list_runs
 from wattprint.errors import WattprintError, option
 from wattprint.io.tables.clock import was_read_without_zone
 from wattprint.models import Model, ModelLike, explaining_damage, load_model
-from wattprint.timeseries.timeline import COARSE_S
 
 _SMALL_CHUNK_SLOTS = 1024
 
@@ -62,11 +65,11 @@ def learn_home(
     stated = read_home(home)
     checked = Meter.of(meter)
     with explaining_damage():
-        estimators = estimators_for(loaded, checked)
+        networks = _networks_for(loaded, checked)
         if low_memory:
-            for estimator in estimators:
+            for estimator in networks.estimators:
                 estimator.chunk_slots = min(estimator.chunk_slots, _SMALL_CHUNK_SLOTS)
-        return learn_profile(estimators, checked, stated).profile
+        return learn_profile(networks, checked, stated).profile
 
 
 def disaggregate(
@@ -108,23 +111,26 @@ def disaggregate(
     """
     loaded = _choose_model(model, method)
     stated = read_home(home)
-    checked = Meter.of(meter, profile.daylight if profile else None)
+    checked = Meter.of(meter, is_net=profile is not None and profile.supply == "solar")
     _check_zone(meter, checked, stated)
     grid = checked.output_grid
 
     with explaining_damage():
-        estimators = estimators_for(loaded, checked)
-        known = [appliance.name for appliance in estimators[0].appliances]
+        networks = _networks_for(loaded, checked)
         if profile is None:
-            profile, appliances, pulses = learn_profile(estimators, checked, stated)
-            parts = add_loads(appliances, profile, pulses)
+            profile, named, pulses = learn_profile(networks, checked, stated)
+            parts = add_loads(named, profile, pulses)
         else:
-            profile = replace(corrected(profile, stated, known), daylight=checked.daylight)
-            parts = apply_profile(estimators, checked, profile, grid)
+            profile = _fitted_to(
+                checked, corrected(profile, stated, networks.names), networks, stated
+            )
+            parts = apply_profile(networks, checked, profile, grid)
+        notes = notes_on(networks, checked, profile, parts)
 
     index = grid.index(stated.timezone or checked.zone)
-    columns = add_up(parts.meter_w, parts.names, parts.power_w, profile.always_on_w)
-    flows = {name: checked.timeline.mean(flow_w, grid) for name, flow_w in checked.flows.items()}
+    always_on_w = profile.always_on_at(grid.edges_s()[:-1])
+    columns = add_up(parts.meter_w, parts.names, parts.power_w, always_on_w)
+    flows = flows_on(grid, checked, profile, parts.meter_w)
     return Breakdown(
         power=pd.DataFrame(columns, index, copy=False),
         runs=list_runs(parts, index),
@@ -133,9 +139,9 @@ def disaggregate(
         grid=grid,
         period_s=checked.timeline.period_s,
         source=checked.source,
-        assumptions=[*checked.assumptions, *_notes_on_periods(estimators, checked)],
+        assumptions=[*checked.assumptions, *notes],
         appliances=parts.appliances,
-        not_resolvable=[name for name in known if name not in parts.names],
+        not_resolvable=[name for name in networks.names if name not in parts.names],
         home=stated,
         flows=pd.DataFrame(flows, index) if flows else None,
     )
@@ -152,6 +158,20 @@ def _choose_model(model: ModelLike, method: str | None) -> Model:
     return untrained_hart()
 
 
+def _networks_for(model: Model, meter: Meter) -> Networks:
+    return Networks(estimators_for(model, meter), seasonal_estimator_for(model))
+
+
+def _fitted_to(meter: Meter, profile: HomeProfile, networks: Networks, home: Home) -> HomeProfile:
+    """A profile's seasons are learnt again if they are of another network or kind of meter."""
+    readable = profile.seasons is not None and profile.seasons.network == networks.seasonal.network
+    same_kind = profile.supply == "battery" or meter.is_net == (profile.supply == "solar")
+    if same_kind and (readable or not meter.is_net):
+        return profile
+    learnt, _ = learn_seasons(networks.seasonal, meter, home)
+    return replace(profile, seasons=learnt.seasons, supply=learnt.supply, floor_w=learnt.floor_w)
+
+
 def _check_zone(readings: pd.Series | pd.DataFrame, meter: Meter, home: Home) -> None:
     if home.timezone in (None, "UTC"):
         return
@@ -160,20 +180,3 @@ def _check_zone(readings: pd.Series | pd.DataFrame, meter: Meter, home: Home) ->
             "The meter's stamps have no zone, but the home has one; "
             f"read them with {option('tz', home.timezone)}."
         )
-
-
-def _notes_on_periods(estimators: Sequence[Estimator], meter: Meter) -> list[str]:
-    """What can be told in only some of the readings."""
-    names = np.array([appliance.name for appliance in estimators[0].appliances])
-    resolved = resolved_by(estimators, meter.output_step_s)
-    partly = resolved.any(axis=0) & ~resolved.all(axis=0)
-    notes = []
-    if partly.any():
-        share = meter.seconds_within((-1, COARSE_S)) / meter.seconds_within((-1, np.inf))
-        notes.append(
-            f"Only {share:.0%} of the time has readings close enough to show "
-            f"{', '.join(names[partly])}, so their totals are of that part alone."
-        )
-    if meter.seconds_within((LONGEST_PERIOD_S, np.inf)):
-        notes.append("Where readings are over an hour apart, no appliance is named.")
-    return notes

@@ -12,13 +12,20 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S
+from wattprint.disaggregation.features.seasonal import REACH_HOURS
 from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S, MOST_POWER_W
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.loads.signature import appliances_for
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
-from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, estimator_for
-from wattprint.disaggregation.profile.applying import apply_profile
+from wattprint.disaggregation.methods.loading import (
+    JOB,
+    SHIPPED_NAME,
+    estimator_for,
+    seasonal_estimator_for,
+)
+from wattprint.disaggregation.profile.applying import Networks, apply_profile
+from wattprint.disaggregation.profile.fusion import large_appliances
 from wattprint.disaggregation.profile.home import HomeLike, read_home
 from wattprint.disaggregation.profile.parts import add_up
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
@@ -103,6 +110,7 @@ class Stream:
         loaded = load_model(model, job=JOB)
         with explaining_damage():
             self._estimator = estimator_for(loaded)
+            self._networks = Networks([self._estimator], seasonal_estimator_for(loaded))
         self._home = read_home(home)
         self.use(profile or HomeProfile(0))
         self.energy_kwh: dict[str, float] = {}
@@ -113,12 +121,8 @@ class Stream:
         self._latest_w: dict[str, float] = {}
         self._estimated_at_s = -math.inf
         self._estimated_for_w = math.nan
+        self._generation_w = 0.0
         self._leap: tuple[float, float] | None = None
-        # A reading's length is told from the few after it.
-        self._reach_s = (
-            max(self._estimator.reach_slots * SLOT_S, LONGEST_PULSE_S + 3600)
-            + 2 * LONGEST_HOLD_S[1]
-        )
 
     def use(self, profile: HomeProfile) -> None:
         """Go on with another profile, such as one learnt from more days."""
@@ -126,9 +130,12 @@ class Stream:
             raise WattprintError(
                 "A stream needs readings at most 2 minutes apart; learn its profile from such."
             )
-        self.profile = corrected(
-            profile, self._home, [one.name for one in self._estimator.appliances]
-        )
+        self.profile = corrected(profile, self._home, self._networks.names)
+        reach_s = max(self._estimator.reach_slots * SLOT_S, LONGEST_PULSE_S + 3600)
+        if profile.supply == "solar":  # the appliances are found once the generation is known
+            reach_s += 3600 * (REACH_HOURS + 1)
+        # A reading's length is told from the few after it.
+        self._reach_s = reach_s + 2 * LONGEST_HOLD_S[1]
 
     @property
     def delay_s(self) -> float:
@@ -137,7 +144,7 @@ class Stream:
     @property
     def appliances(self) -> list[Appliance]:
         """The model's, and then the profile's loads."""
-        own = self._estimator.appliances
+        own = large_appliances(self._estimator.appliances, self._networks.seasonal, self.profile)
         names = {appliance.name for appliance in own}
         return [*own, *(one for one in appliances_for(self.profile.loads) if one.name not in names)]
 
@@ -182,7 +189,7 @@ class Stream:
         place = bisect_left(self._times_s, time_s)
         if place == len(self._times_s) or self._times_s[place] != time_s:
             self._times_s.insert(place, time_s)
-            self._powers_w.insert(place, power_w if 0 <= power_w <= MOST_POWER_W else math.nan)
+            self._powers_w.insert(place, power_w if abs(power_w) <= MOST_POWER_W else math.nan)
 
     def finish(self) -> pd.DataFrame | None:
         """Settle all that is left, as the end of a recording does."""
@@ -199,14 +206,15 @@ class Stream:
         gaps = timeline.duration_s > 1.1 * LONGEST_PERIOD_S
         timeline.duration_s[gaps] = self.profile.step_s
         timeline.spacing_s[gaps] = self.profile.step_s
-        if self.profile.daylight:
-            power_w = np.where(self.profile.daylight.covers(timeline), np.nan, power_w)
-        return Meter(timeline, power_w)
+        if self.profile.supply in ("solar", "battery"):
+            return Meter(timeline, power_w).as_net()
+        return Meter(timeline, np.where(power_w < 0, np.nan, power_w))
 
     def _columns(self, meter: Meter, grid: Grid) -> dict[str, np.ndarray]:
         with explaining_damage():
-            parts = apply_profile([self._estimator], meter, self.profile, grid)
-        return add_up(parts.meter_w, parts.names, parts.power_w, self.profile.always_on_w)
+            parts = apply_profile(self._networks, meter, self.profile, grid)
+        always_on_w = self.profile.always_on_at(grid.edges_s()[:-1])
+        return add_up(parts.meter_w, parts.names, parts.power_w, always_on_w)
 
     def _settle(self, until_s: float, least_s: float) -> pd.DataFrame | None:
         """The rows up to ``until_s``, once they span ``least_s``."""
@@ -265,14 +273,17 @@ class Stream:
         """The latest estimate, made to add up to one reading. NaN gives NaN for every part."""
         names = [appliance.name for appliance in self.appliances]
         power_w = np.array([self._latest_w.get(name, 0.0) for name in names]).reshape(-1, 1)
-        columns = add_up(np.array([meter_w]), names, power_w, self.profile.always_on_w)
+        always_on_w = self.profile.always_on_at(np.array(self._times_s[-1:] or [0]))
+        columns = add_up(np.array([meter_w]), names, power_w, always_on_w)
         return {name: float(column[0]) for name, column in columns.items()}
 
     def _provisional(self) -> dict[str, float]:
-        if not self._times_s or math.isnan(self._powers_w[-1]) or self._in_daylight():
+        if not self._times_s or math.isnan(self._powers_w[-1]):
             return self._fitted_to(math.nan)
         now_s = self._times_s[-1]
         now_w = self._powers_w[-1]
+        if now_w < 0 and self.profile.supply not in ("solar", "battery"):
+            return self._fitted_to(math.nan)
         waits_s = [later - earlier for earlier, later in pairwise(self._times_s[-6:])]
         if len(waits_s) == 5 and min(waits_s) > COARSE_S:
             warnings.warn(
@@ -285,15 +296,12 @@ class Stream:
         jumped = abs(now_w - self._estimated_for_w) > _JUMP_W
         if waited_s >= SLOT_S or (jumped and waited_s >= _QUICKEST_S):
             self._latest_w = self._guess(now_s, now_w)
+            self._generation_w = self._latest_w.get("aggregate", now_w) - now_w
             self._estimated_at_s = now_s
             self._estimated_for_w = now_w
-        return self._fitted_to(now_w)
-
-    def _in_daylight(self) -> bool:
-        if not self.profile.daylight:
-            return False
-        now = Timeline.of_grid(Grid(int(self._times_s[-1]), 1, 1))
-        return bool(self.profile.daylight.covers(now)[0])
+        if self.profile.supply == "solar":
+            return self._fitted_to(max(now_w + self._generation_w, now_w, 0))
+        return self._fitted_to(max(now_w, 0))
 
     def _guess(self, now_s: float, now_w: float) -> dict[str, float]:
         """The network and the pulses judge a run by its end too, so an early one is supposed."""

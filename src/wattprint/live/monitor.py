@@ -8,20 +8,21 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import Appliance
+from wattprint.disaggregation.inputs.solar import is_net_meter
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.stream import Stream
 from wattprint.errors import WattprintError
-from wattprint.live.daylight import DaylightTracker
 from wattprint.live.relearning import relearn_home
 from wattprint.live.store import KEPT_S, Checkpoint, Store
 from wattprint.models import Model
-from wattprint.timeseries.timeline import utc_index
+from wattprint.timeseries.timeline import Timeline, utc_index
 
 _SAVE_EVERY_S = 30
 _LEARN_FIRST_AFTER_S = 2 * 86_400
 _LEARN_EVERY_S = 86_400
 _LEARNING_PERIOD_S = 12
+_LOOK_FOR_SOLAR_EVERY_S = 3600
 _PHASES_WITHIN_S = 0.25
 
 
@@ -39,8 +40,8 @@ class Monitor:
         self._model = model
         self._home = home
         self._profile = store.profile() or HomeProfile(0)
-        self._daylight = DaylightTracker(store.daylight())
-        self.stream = Stream(model=model, profile=self._profile_in_use(), home=home)
+        self._looked_for_solar_s = -math.inf
+        self.stream = Stream(model=model, profile=self._profile, home=home)
         names = [appliance.name for appliance in self.stream.appliances]
         self._lacks = corrected(HomeProfile(0), home, names).absent
 
@@ -83,12 +84,15 @@ class Monitor:
         unsaved_since_s, _ = self._unsaved[0]
         if update.settled is not None or time_s - unsaved_since_s >= _SAVE_EVERY_S:
             self.save()
-        if self._daylight.is_due(time_s, power_w):
-            self._update_daylight(time_s)
+        if power_w < 0:
+            self._look_for_solar(time_s)
         self._learn_if_due(time_s)
 
-    def learn(self, meter: pd.Series | pd.DataFrame) -> None:
-        """Go on with a profile that is learnt from these readings."""
+    def learn(self, meter: pd.Series | pd.DataFrame, *, sees_use: bool = False) -> None:
+        """Go on with a profile that is learnt from these readings.
+
+        With ``sees_use``, the readings to come have the panels' power added, though these may not.
+        """
         self._profile = relearn_home(
             meter,
             model=self._model,
@@ -96,8 +100,10 @@ class Monitor:
             previous=self._profile,
             counters=self.energy_kwh,
         )
+        if sees_use and self._profile.supply != "grid":
+            self._profile = replace(self._profile, supply="grid", seasons=None)
         self._store.save_profile(self._profile)
-        self.stream.use(self._profile_in_use())
+        self.stream.use(self._profile)
 
     def save(self) -> None:
         checkpoint = Checkpoint(
@@ -108,14 +114,16 @@ class Monitor:
         self._store.save_checkpoint(checkpoint, self._unsaved)
         self._unsaved = []
 
-    def _profile_in_use(self) -> HomeProfile:
-        """A history's daylight does not count: it may lack generation that is added live."""
-        return replace(self._profile, daylight=self._daylight.daylight)
-
-    def _update_daylight(self, time_s: float) -> None:
-        self._daylight.update(time_s, self._stored_meter())
-        self._store.save_daylight(self._daylight.daylight)
-        self.stream.use(self._profile_in_use())
+    def _look_for_solar(self, time_s: float) -> None:
+        """An export that the profile does not expect is a gap, so it does not wait for the day."""
+        if self._profile.supply in ("solar", "battery"):
+            return
+        if time_s - self._looked_for_solar_s < _LOOK_FOR_SOLAR_EVERY_S:
+            return
+        self._looked_for_solar_s = time_s
+        meter = self._stored_meter()
+        if len(meter) > 1 and is_net_meter(Timeline.of_readings(meter), -meter.to_numpy()):
+            self._learn_from_store()
 
     def _is_another_phase(self, time_s: float) -> bool:
         """Phases that come one by one would each look like a step of their own."""
@@ -129,11 +137,13 @@ class Monitor:
             self._learn_at_s = time_s + wait_s
         elif time_s >= self._learn_at_s:
             self._learn_at_s = time_s + _LEARN_EVERY_S
-            meter = self._daylight.own_use(self._stored_meter())
-            try:
-                self.learn(meter)
-            except WattprintError as error:
-                warnings.warn(f"The home could not be learnt today: {error}", stacklevel=2)
+            self._learn_from_store()
+
+    def _learn_from_store(self) -> None:
+        try:
+            self.learn(self._stored_meter())
+        except WattprintError as error:
+            warnings.warn(f"The home could not be learnt today: {error}", stacklevel=2)
 
     def _stored_meter(self) -> pd.Series:
         self.save()

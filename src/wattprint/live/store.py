@@ -9,10 +9,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from wattprint.database import open_database
-from wattprint.disaggregation.inputs.solar import Daylight
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.errors import WattprintError, option
 
@@ -78,23 +75,8 @@ class Store:
         return HomeProfile.from_dict(stored) if stored else None
 
     def save_profile(self, profile: HomeProfile) -> None:
-        """Save all but its daylight, which is kept apart since it may be known days sooner."""
-        stored = profile.to_dict()
-        del stored["daylight"]
         with self._transaction():
-            self._write("profile", stored)
-
-    def daylight(self) -> Daylight | None:
-        exported_s = self._read("exported_s")
-        if exported_s:
-            return _daylight_from_export_hours(exported_s, self._read("settled_s") or 0)
-        stored = self._read("daylight")
-        return Daylight(**stored | {"reach_s": tuple(stored["reach_s"])}) if stored else None
-
-    def save_daylight(self, daylight: Daylight | None) -> None:
-        with self._transaction():
-            self._write("daylight", daylight and asdict(daylight))
-            self._database.execute("DELETE FROM facts WHERE name = 'exported_s'")
+            self._write("profile", profile.to_dict())
 
     def announced(self) -> list[str]:
         """Every part that has ever had sensors."""
@@ -135,24 +117,3 @@ class Store:
             raise WattprintError(
                 f"Cannot save the counters ({error}); free some space on that disk."
             ) from error
-
-
-def _daylight_from_export_hours(exported_s: Sequence[float], settled_s: float) -> Daylight | None:
-    """Release 0.1.0 stored when the meter last exported in each hour of the UTC day.
-
-    It left out the three hours to either side of those, for three weeks.
-    """
-    oldest_s = max(max(settled_s, *exported_s) - 21 * 86_400, 0)
-    hours = np.flatnonzero(np.array(exported_s) > oldest_s)
-    if not len(hours):
-        return None
-    # The night is the longest way from one of these hours to the next.
-    to_next_h = np.diff(hours, append=hours[0] + 24)
-    span_h = 25 - to_next_h.max()
-    end_h = hours[to_next_h.argmax()] + 1
-    return Daylight(
-        noon_s=float(3600 * (end_h - span_h / 2)),
-        # The last day on which the stored readings would have shown the export.
-        first_day=int((max(exported_s) + KEPT_S) // 86_400),
-        reach_s=(float(3600 * (span_h / 2 + 3)),),
-    )

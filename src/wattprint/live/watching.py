@@ -161,7 +161,9 @@ def watch(
     with closing(Store(Path(state))) as store:
         monitor = Monitor(store, model, home)
         if history and store.profile() is None:
-            monitor.learn(read_sources(as_paths(history), reading).flows)
+            monitor.learn(
+                read_sources(as_paths(history), reading).flows, sees_use=bool(generation_topics)
+            )
         if stop.is_set():
             return monitor.energy_kwh
         with connection:

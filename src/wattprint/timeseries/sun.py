@@ -48,3 +48,8 @@ def sun_direction(
         north=cosine * np.sin(declination) - sine * towards_noon,
         up=sine * np.sin(declination) + cosine * towards_noon,
     )
+
+
+def summer_of(days: np.ndarray, latitude: float) -> np.ndarray:
+    """From -1 in the coldest weeks to 1 in the warmest, which come a month after the solstice."""
+    return -np.cos(year_angle(days - 20)) * (1 if latitude >= 0 else -1)

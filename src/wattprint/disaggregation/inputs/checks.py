@@ -29,9 +29,9 @@ def check_extent(timeline: Timeline, power_w: np.ndarray, source: str) -> None:
         )
 
 
-def find_invalid(power_w: np.ndarray, source: str) -> np.ndarray:
+def find_invalid(power_w: np.ndarray, source: str, *, is_net: bool) -> np.ndarray:
     """The rare readings that no home could draw. If they are not rare, they are refused."""
-    invalid = (power_w < 0) | (power_w > MOST_POWER_W)
+    invalid = (power_w < (-MOST_POWER_W if is_net else 0)) | (power_w > MOST_POWER_W)
     share = np.count_nonzero(invalid) / len(invalid)
     if share <= _MOST_INVALID_SHARE:
         return invalid
@@ -44,15 +44,6 @@ def find_invalid(power_w: np.ndarray, source: str) -> np.ndarray:
         f"{source} is negative in {share:.1%} of its readings, as with a reversed clamp or "
         "a logger's marker for no reading; mend those."
     )
-
-
-def check_darkness(timeline: Timeline, dark_w: np.ndarray, source: str) -> None:
-    """Refuse a net meter of which too little is left without its daylight."""
-    if _measured_s(timeline, dark_w) < SHORTEST_RECORDING_S:
-        raise WattprintError(
-            f"{source} is net of solar power and has under two hours of darkness; give the panels' "
-            f"output with {option('generation')}."
-        )
 
 
 def check_levels(power_w: np.ndarray, source: str) -> None:

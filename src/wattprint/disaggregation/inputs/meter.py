@@ -8,12 +8,14 @@ import pandas as pd
 
 from wattprint.disaggregation.inputs import checks
 from wattprint.disaggregation.inputs.checks import MOST_POWER_W
-from wattprint.disaggregation.inputs.solar import Daylight, learn_daylight
-from wattprint.errors import WattprintError, option
+from wattprint.disaggregation.inputs.solar import is_net_meter
+from wattprint.errors import WattprintError
+from wattprint.timeseries.grid import epoch_seconds
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
 SLOT_S = 30  # the finest period of an answer
+_TEMPERATURE_REACH_S = 13 * 3600  # enough for daily means
 FLOWS = ("import_w", "export_w", "generation_w")
 
 
@@ -21,7 +23,8 @@ FLOWS = ("import_w", "export_w", "generation_w")
 class Meter:
     """Whole-house watts with their timing. NaN opens a gap.
 
-    A solar home has ``flows``. If its generation is unknown, ``power_w`` is NaN in ``daylight``.
+    A solar home has ``flows``. If its generation is unknown it ``is_net``, and ``power_w`` is
+    import less export. ``temperature_c`` is outdoors, by time.
     """
 
     timeline: Timeline
@@ -30,11 +33,12 @@ class Meter:
     source: str = "The meter"
     assumptions: list[str] = field(default_factory=list)
     flows: dict[str, np.ndarray] = field(default_factory=dict)
-    daylight: Daylight | None = None
+    is_net: bool = False
+    temperature_c: pd.Series | None = None
 
     @classmethod
-    def of(cls, readings: pd.Series | pd.DataFrame, daylight: Daylight | None = None) -> "Meter":
-        """Check a series of watts. ``daylight`` is a profile's, if the home is known already."""
+    def of(cls, readings: pd.Series | pd.DataFrame, *, is_net: bool = False) -> "Meter":
+        """Check a series of watts. ``is_net`` says so of one that may show no export just now."""
         source = getattr(readings, "attrs", {}).get("source", "The meter")
         table = _as_table(readings, source)
         flows = {name: column.to_numpy(float, na_value=np.nan) for name, column in table.items()}
@@ -47,33 +51,38 @@ class Meter:
             flows=flows,
         )
         checks.check_extent(meter.timeline, meter.power_w, source)
-        meter = meter._without_daylight(daylight)._without_invalid()
-        if meter.daylight:
-            checks.check_darkness(meter.timeline, meter.power_w, source)
+        meter = meter._with_export(is_net)._without_invalid()
         checks.check_levels(meter.power_w, source)
-        if not meter.daylight:
+        if not meter.is_net:
             checks.check_not_generation(meter.timeline, meter.power_w, source)
         return meter
 
-    def _without_daylight(self, daylight: Daylight | None) -> "Meter":
-        if "generation_w" in self.flows:
-            return self
-        if not (daylight or "export_w" in self.flows or np.nanmin(self.power_w) < 0):
-            return self
+    def as_net(self) -> "Meter":
+        """With its import and export told apart by their sign, unless they were recorded so."""
         net_w = np.where(np.abs(self.power_w) > MOST_POWER_W, np.nan, self.power_w)
         flows = {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)} | self.flows
-        daylight = daylight or learn_daylight(self.timeline, flows["export_w"], self.source)
-        if not daylight:
+        return replace(self, flows=flows, is_net=True)
+
+    def temperature_on(self, grid: Grid) -> np.ndarray:
+        """At the middle of each cell; NaN where no reading is near."""
+        if self.temperature_c is None:
+            return np.full(grid.size, np.nan)
+        known_s = epoch_seconds(self.temperature_c.index)
+        middle_s = grid.edges_s()[:-1] + grid.step_s / 2
+        nearest = np.rint(np.interp(middle_s, known_s, np.arange(len(known_s)))).astype(int)
+        near = np.abs(known_s[nearest] - middle_s) <= _TEMPERATURE_REACH_S
+        return np.where(near, np.interp(middle_s, known_s, self.temperature_c), np.nan)
+
+    def _with_export(self, is_net: bool) -> "Meter":
+        if "generation_w" in self.flows:
             return self
-        hidden = daylight.covers(self.timeline) | (flows["export_w"] > 0)
-        note = (
-            "The meter shows solar export, so by day it does not show the home's use. Those hours "
-            f"are left out; {option('generation')} with the panels' output brings them in."
-        )
-        return replace(self._with_gaps(hidden, note), flows=flows, daylight=daylight)
+        if not (is_net or "export_w" in self.flows or np.nanmin(self.power_w) < 0):
+            return self
+        net = self.as_net()
+        return net if is_net or is_net_meter(self.timeline, net.flows["export_w"]) else self
 
     def _without_invalid(self) -> "Meter":
-        invalid = checks.find_invalid(self.power_w, self.source)
+        invalid = checks.find_invalid(self.power_w, self.source, is_net=self.is_net)
         if not invalid.any():
             return self
         limits = f"below zero or above {MOST_POWER_W // 1000} kW"

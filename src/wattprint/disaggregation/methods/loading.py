@@ -4,9 +4,10 @@ from wattprint.disaggregation.inputs.checks import SHORTEST_RECORDING_S
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import Estimator
 from wattprint.disaggregation.methods.coarse import CoarseEstimator
+from wattprint.disaggregation.methods.seasonal import SeasonalEstimator
 from wattprint.disaggregation.methods.table import METHODS
 from wattprint.disaggregation.methods.taught import TaughtEstimator
-from wattprint.models import Model
+from wattprint.models import Model, load_model
 
 JOB = "disaggregate"
 SHIPPED_NAME = "default"
@@ -27,6 +28,13 @@ def estimators_for(model: Model, meter: Meter) -> list[Estimator]:
     if min(fine_s, coarse_s) < min(0.02 * (fine_s + coarse_s), SHORTEST_RECORDING_S):
         return [fine if fine_s > coarse_s else coarse]
     return [fine, coarse] if fine_s >= min(coarse_s, _ENOUGH_DETAIL_S) else [coarse, fine]
+
+
+def seasonal_estimator_for(model: Model) -> SeasonalEstimator:
+    """A model without such a network still needs solar power estimated, and borrows it for that."""
+    if "seasonal" in model.card.settings:
+        return SeasonalEstimator(model)
+    return SeasonalEstimator(load_model(SHIPPED_NAME), names_parts=False)
 
 
 def estimator_for(model: Model) -> Estimator:

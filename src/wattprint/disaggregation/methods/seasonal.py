@@ -25,9 +25,11 @@ from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.place import Place
 from wattprint.models import Model
 from wattprint.models.runtime import open_graph
-from wattprint.timeseries.timeline import Grid
+from wattprint.timeseries.timeline import Grid, Timeline
 
 _YEAR_WEEKS = 52
+# Two weeks, less a day for the ends and gaps. With less, it does not name a part by itself.
+FEWEST_DAYS = 13
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,10 @@ class Seasons:
     probability: dict[str, float]
     measured_days: float
 
+    @property
+    def are_enough(self) -> bool:
+        return self.measured_days >= FEWEST_DAYS
+
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"embedding": base64.b64encode(self.embedding).decode()}
 
@@ -61,7 +67,7 @@ class Seasons:
         return cls(**{**stored, **restored})
 
     def at(self, clock_h: np.ndarray) -> np.ndarray:
-        """(channels, hours). A week that was not learnt is like the nearest in the year that was."""
+        """(channels, hours). A week that was not learnt takes the nearest in the year."""
         week, hour = np.divmod(clock_h - 24 * self.first_day, WEEK_HOURS)
         apart = np.abs(np.arange(week.min(), week.max() + 1)[:, None] - self.weeks)
         in_year = np.minimum(apart % _YEAR_WEEKS, -apart % _YEAR_WEEKS)
@@ -77,10 +83,27 @@ class LargeLoads(NamedTuple):
     parts_w: np.ndarray
     solar_w: np.ndarray
 
+    def on(self, power_w: np.ndarray, grid: Grid) -> np.ndarray:
+        """One of its rows on another grid, with zero in gaps."""
+        if grid.step_s > QUARTER_S:
+            return np.nan_to_num(Timeline.of_grid(self.grid).mean(power_w, grid), copy=False)
+        middle_s = grid.edges_s()[:-1] + (grid.step_s // 2 - self.grid.start_s)
+        return np.nan_to_num(power_w).take(middle_s // QUARTER_S, mode="clip")
+
 
 class SeasonalEstimator:
-    def __init__(self, model: Model) -> None:
-        self.settings = model.card.settings["seasonal"]
+    """Without ``names_parts`` it serves for solar power alone.
+
+    For each part, ``fine_weight`` is how far the network for fine readings is believed over it.
+    """
+
+    def __init__(self, model: Model, *, names_parts: bool = True) -> None:
+        settings = model.card.settings["seasonal"]
+        self.parts = PARTS if names_parts else ()
+        self.least_probability: dict[str, float] = settings["least_probability"]
+        self.fine_weight: dict[str, float] = settings["fine_weight"]
+        for taught in model.card.settings.get("taught", []):
+            self.fine_weight = self.fine_weight | {taught["name"]: 1}
         self._encoder = model.arrays["seasonal_encoder"].tobytes()
         self._decoder = model.arrays["seasonal_decoder"].tobytes()
         self.network = zlib.crc32(self._decoder)
@@ -91,7 +114,7 @@ class SeasonalEstimator:
         _, hours = hours_of(meter, timeline.start_s[0], timeline.end_s, zone)
         first_day = int(hours.clock_h[0] // 24)
         cells = hours.clock_h - 24 * first_day
-        # On the home's clock, spring's skipped hour is a gap and autumn's second replaces its first.
+        # Spring's skipped hour is a gap, and autumn's repeated one is seen once.
         picture = np.zeros((CHANNELS, (cells[-1] // WEEK_HOURS + 1) * WEEK_HOURS), np.float32)
         picture[:, cells] = seasonal_inputs(hours, place)
         embedding, logits = open_graph(self._encoder)(picture[None])

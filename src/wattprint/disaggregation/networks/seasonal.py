@@ -19,8 +19,10 @@ from wattprint.disaggregation.features.seasonal import (
 from wattprint.disaggregation.networks.layers import convolution
 
 _FEATURES = 32
+_POWER_FEATURES = 16
 _WEEK_WIDTH = 64
 _HOUR_WIDTH = 48
+_ABSENT_WEIGHT = 0.25
 _OUTSIDE = 100.0  # beyond any feature, so that an unmeasured hour is never the most or least
 
 
@@ -35,7 +37,8 @@ def _features(inputs: Tensor) -> Tensor:
     small_kw = torch.cat([quarters_kw, mean_kw, quarters_kw - mean_kw, steps_kw, inputs[:, 5:6]], 1)
     compressed = torch.sign(small_kw) * torch.log(1 + 8 * small_kw.abs()) / 2
     linear = torch.cat([quarters_kw, steps_kw], 1).clamp(-20, 20) / 2
-    return torch.cat([compressed, linear, inputs[:, MEASURED_CHANNEL:]], 1)
+    features = torch.cat([compressed, linear, inputs[:, MEASURED_CHANNEL:]], 1)
+    return features.contiguous(memory_format=torch.channels_last)
 
 
 class _HourBlock(nn.Module):
@@ -61,7 +64,7 @@ class _WeekBlock(nn.Module):
 
     def forward(self, weeks: Tensor, seen: Tensor) -> Tensor:
         around_midnight = torch.cat([weeks[..., -1:], weeks, weeks[..., :1]], 3)
-        by_week = torch.cat([weeks.mean(3, keepdim=True), weeks.amax(3, keepdim=True)], 1)
+        by_week = torch.cat([weeks.mean(3, keepdim=True), functional.max_pool2d(weeks, (1, 24))], 1)
         mean, most = _over_weeks(weeks, seen)
         by_hour = torch.cat([mean, most, mean.mean(3, keepdim=True).expand_as(mean)], 1)
         heard = self.near(around_midnight) + self.of_week(by_week) + self.of_hour(by_hour)
@@ -70,7 +73,7 @@ class _WeekBlock(nn.Module):
 
 def _over_weeks(weeks: Tensor, seen: Tensor) -> tuple[Tensor, Tensor]:
     mean = weeks.sum(2, keepdim=True) / seen.sum(2, keepdim=True).clamp(min=1)
-    return mean, weeks.relu().amax(2, keepdim=True)
+    return mean, weeks.max(2, keepdim=True).values.relu()
 
 
 class Encoder(nn.Module):
@@ -82,7 +85,7 @@ class Encoder(nn.Module):
             convolution(_FEATURES, _FEATURES, 3), _HourBlock(_FEATURES, 1), _HourBlock(_FEATURES, 2)
         )
         self.days = nn.Conv2d(_FEATURES, _FEATURES, (3, 1), padding=(1, 0))
-        self.pooled = nn.Conv2d(5 * _FEATURES, _WEEK_WIDTH, 1)
+        self.pooled = nn.Conv2d(3 * _FEATURES + 2 * _POWER_FEATURES, _WEEK_WIDTH, 1)
         self.weeks = nn.ModuleList(_WeekBlock(dilation) for dilation in (1, 2, 4, 8, 1, 1))
         self.embedding = nn.Conv2d(_WEEK_WIDTH, EMBEDDING_CHANNELS, 1)
         self.presence = nn.Sequential(
@@ -98,11 +101,18 @@ class Encoder(nn.Module):
         share = functional.avg_pool2d(measured, (7, 1))
         seen = (share.amax(3, keepdim=True) > 0).to(share.dtype)
 
-        both = torch.cat([learnt, plain], 1)
-        mean = functional.avg_pool2d(both * measured, (7, 1)) / share.clamp(min=0.1)
-        extremes = torch.cat([both, -plain], 1) - _OUTSIDE * (1 - measured)
-        extremes = functional.max_pool2d(extremes, (7, 1)) * (share > 0)
-        weeks = self.pooled(torch.cat([mean, extremes], 1)) * seen
+        learnt = learnt * measured.to(learnt.dtype)
+        power = plain[:, :_POWER_FEATURES]
+        extremes = torch.cat([power, -power], 1) - _OUTSIDE * (1 - measured)
+        pooled = [
+            functional.avg_pool2d(learnt, (7, 1)) / share.clamp(min=0.1),
+            functional.avg_pool2d(plain * measured, (7, 1)) / share.clamp(min=0.1),
+            functional.max_pool2d(learnt, (7, 1)),
+            functional.max_pool2d(extremes, (7, 1)) * (share > 0),
+        ]
+        weeks = self.pooled(torch.cat(pooled, 1))
+        seen = seen.to(weeks.dtype)
+        weeks = weeks * seen
         for block in self.weeks:
             weeks = block(weeks, seen)
         by_hour = torch.cat(_over_weeks(weeks, seen), 1).flatten(2)
@@ -126,9 +136,15 @@ class Decoder(nn.Module):
         )
 
     def forward(self, inputs: Tensor) -> Tensor:
-        gain, offset = self.home(inputs[:, CHANNELS:].unsqueeze(2)).chunk(2, 1)
+        embedding = inputs[:, CHANNELS:, None].contiguous(memory_format=torch.channels_last)
+        gain, offset = self.home(embedding).chunk(2, 1)
         hours = self.entry(_features(inputs[:, :CHANNELS])) * (1 + gain) + offset
-        raw = self.head(self.blocks(hours)).float().reshape(len(inputs), 2, len(PARTS) + 1, 4, -1)
+        raw = (
+            self.head(self.blocks(hours))
+            .contiguous()
+            .float()
+            .reshape(len(inputs), 2, len(PARTS) + 1, 4, -1)
+        )
         level_kw = functional.softplus(raw[:, 0] - 2.5)
         share = torch.sigmoid(raw[:, 1] - 3)
         net_kw = inputs[:, None, :4]
@@ -146,7 +162,7 @@ class SeasonalNetwork(nn.Module):
         self.decoder = Decoder()
 
     def loss(self, inputs: Tensor, truth_kw: Tensor, present: Tensor) -> Tensor:
-        """Errors of the quarter hours, hours, days and months, and of presence. NaN is skipped."""
+        """Errors of the quarter hours, days and months, and of presence. NaN is skipped."""
         inputs = inputs.float()
         embedding, logits = self.encoder(inputs)
         # A profile also serves for the weeks after it was learnt.
@@ -158,16 +174,22 @@ class SeasonalNetwork(nn.Module):
         known = ~truth_kw.isnan()
         truth_kw = truth_kw.float().nan_to_num()
         count = known.float().mean((2, 3)).clamp(min=0.05)
-        use_kw = (inputs[:, :4] + truth_kw[:, -1]).mean((1, 2))[:, None].relu() / count
-        # As the monthly error is: against the part's own energy, or a little of the home's.
-        scale_kw = count * (0.6 * truth_kw.mean((2, 3)) / count + 0.12 * use_kw + 0.02)
+        use_kw = ((inputs[:, :4] + truth_kw[:, -1]).mean((1, 2))[:, None] / count).relu()
+        own_kw = truth_kw.mean((2, 3)) / count
+        # As the monthly error is, against the part's own energy. An absent part counts for little,
+        # since its presence switches it off.
+        scale_kw = 0.6 * own_kw + 0.12 * use_kw + 0.02
+        weight = torch.where(own_kw > 0.005, 1, _ABSENT_WEIGHT) / (count * scale_kw)
+        # Under absolute errors alone the outputs sink to zero and stay there.
+        ratio = (truth_kw + 1e-4) / (estimate_kw + 1e-4)
+        deviance = ((truth_kw + 1e-4) * ratio.log() + estimate_kw - truth_kw) * known
         quarters = (estimate_kw - truth_kw) * known
         hours = quarters.mean(2)
-        error = 0.25 * quarters.abs().mean((2, 3)) + 0.25 * hours.abs().mean(2)
+        error = 0.3 * deviance.mean((2, 3)) + 0.3 * quarters.abs().mean((2, 3))
         error = error + 0.3 * functional.avg_pool1d(hours, 24).abs().mean(2)
         month_hours = min(hours.shape[2], 4 * 168)
         error = error + functional.avg_pool1d(hours, month_hours, ceil_mode=True).abs().mean(2)
         presence = functional.binary_cross_entropy_with_logits(
             logits, present.nan_to_num(), reduction="none"
         )
-        return (error / scale_kw).mean() + 0.3 * (presence * ~present.isnan()).mean()
+        return (error * weight).mean() + 0.4 * (presence * ~present.isnan()).mean()

@@ -1,28 +1,60 @@
 """Applying a model and a profile: a pure function of them and a finite window of the meter."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from wattprint.disaggregation.inputs.meter import Meter
-from wattprint.disaggregation.loads.signature import LARGEST_PLUG_W, Load, appliances_for, power_of
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimator
 from wattprint.disaggregation.methods.chunks import fit_under, plan_chunks, run_chunks
-from wattprint.disaggregation.profile.parts import Parts, is_on_plug
+from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
+from wattprint.disaggregation.profile.claims import add_loads
+from wattprint.disaggregation.profile.fusion import has_cooling, with_large_loads
+from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
-from wattprint.timeseries.pulses import Pulses
+from wattprint.disaggregation.profile.supply import own_use
 from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
-# A load takes no run from an appliance that could draw as much, unless the model doubts the run.
-_AS_LARGE_SHARE = 0.72
-_DOUBTED = 0.5
+
+@dataclass(frozen=True)
+class Networks:
+    """A model made ready for one meter. The first of ``estimators`` is the one to learn with."""
+
+    estimators: Sequence[Estimator]
+    seasonal: SeasonalEstimator
+
+    @property
+    def names(self) -> list[str]:
+        """Every part that the model knows."""
+        own = [appliance.name for appliance in self.estimators[0].appliances]
+        return list(dict.fromkeys([*own, *self.seasonal.parts]))
 
 
-def apply_profile(
-    estimators: Sequence[Estimator], meter: Meter, profile: HomeProfile, grid: Grid
+def apply_profile(networks: Networks, meter: Meter, profile: HomeProfile, grid: Grid) -> Parts:
+    """The home's use, and its parts, on ``grid``."""
+    large = estimate_large_loads(networks.seasonal, meter, profile, grid)
+    use = own_use(meter, profile, large)
+    return add_loads(name_parts(networks, use, profile, large, grid), profile)
+
+
+def estimate_large_loads(
+    seasonal: SeasonalEstimator, meter: Meter, profile: HomeProfile, grid: Grid
+) -> LargeLoads | None:
+    """None if the profile has no seasons that this network can read."""
+    if profile.seasons is None or profile.seasons.network != seasonal.network:
+        return None
+    return seasonal.apply(
+        meter, profile.seasons, grid.start_s, grid.start_s + grid.size * grid.step_s
+    )
+
+
+def name_parts(
+    networks: Networks, use: Meter, profile: HomeProfile, large: LargeLoads | None, grid: Grid
 ) -> Parts:
-    """The appliances and loads on ``grid``."""
-    return add_loads(estimate_appliances(estimators, meter, profile, grid), profile)
+    """The one answer of all the model's networks."""
+    appliances = estimate_appliances(networks.estimators, use, profile, grid)
+    return with_large_loads(appliances, networks.seasonal, use, profile, large)
 
 
 def estimate_appliances(
@@ -34,56 +66,20 @@ def estimate_appliances(
     appliances = by_slot[-1 if grid.step_s > COARSE_S else 0].appliances
     meter_w = np.maximum(meter.timeline.mean(meter.power_w, grid), 0)
     power_w, confidence = np.zeros((2, len(appliances), grid.size), np.float32)
-    if appliances:
-        for estimator in estimators:
+    resolved = resolved_by(estimators, grid.step_s)
+    for estimator, own in zip(estimators, resolved, strict=True):
+        if own.any():
             _add_estimate(estimator, meter, profile, grid, power_w, confidence)
-    power_w[np.isin([one.name for one in appliances], profile.absent)] = 0
+    # The network's heating is cooling too, until the two are told apart.
+    absent = set(profile.absent) - ({"heating"} if has_cooling(profile) else set())
+    power_w[[appliance.name in absent for appliance in appliances]] = 0
     parts = Parts(grid, meter_w, appliances, fit_under(power_w, meter_w), confidence)
-    return parts.only(np.logical_or.reduce(resolved_by(estimators, grid.step_s)))
+    return parts.only(np.logical_or.reduce(resolved))
 
 
 def resolved_by(estimators: Sequence[Estimator], step_s: int) -> np.ndarray:
     """(estimators, appliances): whether each can name each at this period."""
     return np.array([one.resolves(max(step_s, COARSE_S))[:, 0] for one in estimators])
-
-
-def add_loads(named: Parts, profile: HomeProfile, pulses: Pulses | None = None) -> Parts:
-    """Add the profile's loads, which take back what the model gave to the wrong appliance."""
-    if not profile.loads:
-        return named
-    claims_w = power_of(profile.loads, named.meter_w, named.grid.step_s, pulses)
-    parts = named.extended([a for a in appliances_for(profile.loads) if a.name not in named.names])
-    appliance_w = parts.power_w[: len(named.names)]
-    taken_w = np.zeros(parts.grid.size, np.float32)
-    claims = zip(profile.loads, claims_w, strict=True)
-    for load, claim_w in sorted(claims, key=lambda claim: -claim[0].power_w):
-        at = np.flatnonzero(claim_w)
-        firm = _firm(named, profile, load, at)
-        firm_w = appliance_w[:, at] * firm
-        room_w = parts.meter_w[at] - taken_w[at] - firm_w.sum(axis=0)
-        fits = room_w - profile.always_on_w > claim_w[at] / 2
-        given_w = np.where(fits, np.minimum(claim_w[at], room_w), 0)
-        left_w = np.maximum(room_w - given_w - profile.always_on_w, 0)
-        left_w[~(given_w > 0)] = np.inf
-        appliance_w[:, at] = firm_w + fit_under(appliance_w[:, at] * ~firm, left_w)
-        if load.name:
-            parts.power_w[parts.names.index(load.name), at] += given_w
-        if load.name not in named.names:
-            taken_w[at] += given_w
-    return parts
-
-
-def _firm(named: Parts, profile: HomeProfile, load: Load, at: np.ndarray) -> np.ndarray:
-    """(appliances, samples): where each keeps its power whatever the load claims."""
-    firm = np.zeros((len(named.appliances), len(at)), bool)
-    for row, appliance in enumerate(named.appliances):
-        could_draw_it = load.power_w <= LARGEST_PLUG_W or not is_on_plug(appliance)
-        level_w = profile.level_w.get(appliance.name, np.inf)
-        if appliance.continuous or appliance.name == load.name:
-            firm[row] = True
-        elif could_draw_it and level_w >= _AS_LARGE_SHARE * load.power_w:
-            firm[row] = ~(named.confidence[row, at] < _DOUBTED)
-    return firm
 
 
 def _add_estimate(

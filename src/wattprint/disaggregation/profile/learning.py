@@ -7,35 +7,51 @@ from typing import NamedTuple
 import numpy as np
 
 from wattprint.disaggregation.inputs.meter import Meter
+from wattprint.disaggregation.inputs.place import place_of_zone, zone_name
 from wattprint.disaggregation.loads.discovery import discover_loads
 from wattprint.disaggregation.loads.signature import Load, least_pulse_w
-from wattprint.disaggregation.methods.base import Estimator
-from wattprint.disaggregation.profile.applying import estimate_appliances
+from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
+from wattprint.disaggregation.profile.always_on import floor_of, with_always_on
+from wattprint.disaggregation.profile.applying import (
+    Networks,
+    estimate_large_loads,
+    name_parts,
+    resolved_by,
+)
+from wattprint.disaggregation.profile.fusion import with_large_presence
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
-from wattprint.disaggregation.profile.survey import always_on_level, survey
+from wattprint.disaggregation.profile.supply import own_use, supply_of
+from wattprint.disaggregation.profile.survey import survey
 from wattprint.timeseries.pulses import Pulses, find_pulses
 
 _LEAST_LOAD_W = 625
 _LONGEST_STEP_FOR_LOADS_S = 900
-_DARK_W = 5
 
 
 class Learnt(NamedTuple):
     """A finished profile, with the work that applying it to the same readings would repeat."""
 
     profile: HomeProfile
-    appliances: Parts
+    named: Parts
     pulses: Pulses | None
 
 
-def learn_profile(estimators: Sequence[Estimator], meter: Meter, home: Home) -> Learnt:
-    """Survey the home, estimate its appliances throughout, and study what they leave."""
-    main = estimators[0]
-    profile = corrected(survey(main, meter), home, [one.name for one in main.appliances])
-    profile = replace(profile, step_s=meter.output_step_s, daylight=meter.daylight)
-    parts = estimate_appliances(estimators, meter, profile, meter.output_grid)
+def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
+    """Learn the seasons, survey the appliances, name the parts, and study what they leave."""
+    main = networks.estimators[0]
+    grid = meter.output_grid
+    profile, large = learn_seasons(networks.seasonal, meter, home)
+    use = own_use(meter, profile, large)
+    if resolved_by([main], grid.step_s).any():
+        surveyed = survey(main, use)
+        profile = replace(
+            profile, absent=surveyed.absent, level_w=surveyed.level_w, presence=surveyed.presence
+        )
+    profile = with_large_presence(profile, networks.seasonal)
+    profile = corrected(profile, home, networks.names)
+    parts = name_parts(networks, use, profile, large, grid)
     if main.least_sureness is not None:
         idle = _never_on(parts)
         parts.power_w[np.isin(parts.names, idle)] *= 0
@@ -44,9 +60,22 @@ def learn_profile(estimators: Sequence[Estimator], meter: Meter, home: Home) -> 
     if home.find_loads and profile.step_s <= _LONGEST_STEP_FOR_LOADS_S:
         loads, pulses = _find_loads(parts, profile.loads)
         profile = replace(profile, loads=loads)
-    if "generation_w" in meter.flows:
-        profile = _always_on_from_the_dark(parts, profile, meter)
-    return Learnt(profile, parts, pulses)
+    return Learnt(with_always_on(profile, parts, meter, home), parts, pulses)
+
+
+def learn_seasons(
+    seasonal: SeasonalEstimator, meter: Meter, home: Home
+) -> tuple[HomeProfile, LargeLoads | None]:
+    """A profile of the seasons and the supply alone, and the large loads that follow from it."""
+    profile = HomeProfile(0, step_s=meter.output_step_s)
+    if not (seasonal.parts or meter.is_net):
+        return profile, None
+    zone = home.timezone or zone_name(meter.zone, meter.timeline.start_s[0])
+    seasons = seasonal.learn(meter, zone, home.location or place_of_zone(zone))
+    profile = replace(profile, seasons=seasons, supply=supply_of(meter, seasons, seasonal, home))
+    large = estimate_large_loads(seasonal, meter, profile, meter.output_grid)
+    assert large is not None
+    return replace(profile, floor_w=floor_of(meter, profile, large)), large
 
 
 def _never_on(parts: Parts) -> list[str]:
@@ -67,12 +96,3 @@ def _find_loads(parts: Parts, stated: Sequence[Load]) -> tuple[tuple[Load, ...],
     pulses = find_pulses(parts.meter_w, step_s, threshold_w)
     loads = discover_loads(pulses, parts.meter_w, parts.explained(pulses), step_s, stated, least_w)
     return loads, pulses if threshold_w == least_pulse_w(loads) else None
-
-
-def _always_on_from_the_dark(parts: Parts, profile: HomeProfile, meter: Meter) -> HomeProfile:
-    """By day, two meters that are not read together leave false dips in the home's use."""
-    dark = meter.timeline.mean(meter.flows["generation_w"], parts.grid) < _DARK_W
-    if dark.mean() < 0.1:
-        return profile
-    rest_w = (parts.meter_w - parts.power_w.sum(axis=0))[dark]
-    return replace(profile, always_on_w=always_on_level(rest_w, parts.grid.step_s))

@@ -64,14 +64,14 @@ def is_on_plug(appliance: Appliance) -> bool:
 
 
 def add_up(
-    meter_w: np.ndarray, names: Sequence[str], power_w: np.ndarray, always_on_w: float
+    meter_w: np.ndarray, names: Sequence[str], power_w: np.ndarray, always_on_w: np.ndarray | float
 ) -> dict[str, np.ndarray]:
     """The answer's columns: none is negative, and the parts sum to ``aggregate``.
 
     ``power_w`` has a row for each of ``names``, and is shrunk in place where it exceeds the meter.
     """
     rest_w = np.maximum(meter_w - fit_under(power_w, meter_w).sum(axis=0), 0)
-    steady_w = np.minimum(rest_w, float(always_on_w))
+    steady_w = np.minimum(rest_w, always_on_w)
     return {
         "aggregate": meter_w,
         **dict(zip(names, power_w, strict=True)),

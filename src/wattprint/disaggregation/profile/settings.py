@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wattprint.disaggregation.inputs.place import Place
 from wattprint.disaggregation.loads.signature import Load
 
 DAY_MINUTES = 1440
@@ -43,8 +44,10 @@ class Home:
         The home's clock, or None.
     tariff
         Its prices, or None.
-    lacks
-        Appliances that are never reported.
+    lacks, has
+        Parts that are never reported, and those that are never ruled out.
+    location
+        Its latitude and longitude, or None.
     loads
         Loads that the householder has named or rejected.
     find_loads
@@ -62,3 +65,5 @@ class Home:
     lacks: tuple[str, ...] = ()
     loads: tuple[Load, ...] = ()
     find_loads: bool = True
+    has: tuple[str, ...] = ()
+    location: Place | None = None

@@ -30,6 +30,11 @@ class SeasonalWindows:
         inputs = np.concatenate([_cut(one[0], pieces) for one in metered])
         truth_kw = np.concatenate([_cut(one[1], pieces) for one in metered])
         traits = np.repeat([one[2] for one in metered], pieces, axis=0)
+        if pieces >= 26:  # short recordings seldom end with a whole week
+            last = inputs.shape[-1] - rng.integers(160, size=(len(inputs), 1, 1))
+            after = (np.arange(inputs.shape[-1]) >= last) & (rng.random(last.shape) < 0.5)
+            inputs *= ~after
+            truth_kw = np.where(after[:, None], np.nan, truth_kw)
         parts_kw = truth_kw[:, :-1]
         known = (~np.isnan(parts_kw)).sum(axis=(2, 3))
         active_kw = parts_kw.sum(axis=(2, 3), where=parts_kw > _ACTIVE_KW)

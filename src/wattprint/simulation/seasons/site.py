@@ -13,7 +13,7 @@ from wattprint.simulation.seasons.control import (
     wander,
 )
 from wattprint.simulation.shapes import log_uniform
-from wattprint.timeseries.sun import Direction, sun_direction, year_angle
+from wattprint.timeseries.sun import Direction, summer_of, sun_direction, year_angle
 
 _SUMMER_TIME_DAYS = (84, 300)
 
@@ -47,7 +47,7 @@ class Site:
     @property
     def summer(self) -> np.ndarray:
         """From -1 in the coldest weeks to 1 in the warmest."""
-        return _summer(self.day, self.latitude)
+        return summer_of(self.day, self.latitude)
 
     @property
     def sunshine(self) -> np.ndarray:
@@ -80,14 +80,10 @@ def simulate_site(
     return Site(day, summer_time_h, latitude, longitude, sun, clearness, temperature_c, at_home)
 
 
-def _summer(day: np.ndarray, latitude: float) -> np.ndarray:
-    return -np.cos(year_angle(day - 20)) * (1 if latitude >= 0 else -1)
-
-
 def _clearness(rng: Generator, day: np.ndarray, latitude: float) -> np.ndarray:
     days = len(day)
     sunny = rng.normal(2.2 - abs(latitude) / 22, 0.45)
-    sunny += rng.uniform(-0.15, 0.7) * _summer(day, latitude) + wander(rng, days, 1.2)
+    sunny += rng.uniform(-0.15, 0.7) * summer_of(day, latitude) + wander(rng, days, 1.2)
     fronts = 0.6 * np.repeat(wander(rng, 24 * days, 5), 4).reshape(days, QUARTERS)
     open_sky = 1 / (1 + np.exp(-2.2 * (sunny[:, None] + fronts)))
     # Broken cloud flickers most.
@@ -104,7 +100,7 @@ def _temperature(
     swing_c = min(abs(latitude), 45) * rng.uniform(0.12, 0.36)
     mean_c = 26.5 - 0.5 * from_tropics + rng.normal(0, 2.6)
     # Weather fronts are stronger in winter, and far from the tropics and the sea.
-    summer = _summer(day + rng.normal(0, 12), latitude)
+    summer = summer_of(day + rng.normal(0, 12), latitude)
     fronts_c = (1 + 0.22 * swing_c) * (1 - 0.3 * summer) * wander(rng, days, 3.5)
     daily_c = mean_c + swing_c * summer + fronts_c + 0.8 * wander(rng, days, 25)
     warmed = lagged(sunshine, 14)
