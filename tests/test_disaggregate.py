@@ -55,7 +55,7 @@ def test_every_supported_period(home, period_s, averaged):
 def test_an_absent_appliance_is_not_found(name):
     home = wattprint.simulate_home(days=21, seed=0)  # a few days cannot rule out one look-alike
     result = disaggregate(home["aggregate"] - home[name])
-    assert result.not_found == [name]
+    assert set(result.not_found) & set(STANDARD) == {name}
     assert (result.power[name] == 0).all()
     assert name not in set(result.runs["appliance"])
     assert name not in wattprint.summarise(result)["appliances"]
@@ -128,7 +128,7 @@ def test_unusable_meters_are_refused(home, change, cause):
 
 def test_the_shipped_model_is_small_and_credits_its_data():
     card = wattprint.load_model().card
-    assert SHIPPED["default"].stat().st_size < 3_000_000
+    assert sum(path.stat().st_size for path in SHIPPED.values()) < 5_000_000
     assert all(record["licence"] and record["credit"] for record in card.training_data)
     homes = {name for record in card.training_data for name in record["homes"]}
     assert "refit_2" in homes

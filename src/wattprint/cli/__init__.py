@@ -30,6 +30,8 @@ from wattprint.cli.flags import FLAGS
 from wattprint.cli.terminal import warn
 from wattprint.errors import WattprintError, naming_flags
 
+_SHORT_COMMANDS = ("disaggregate", "inspect", "demo", "events", "identify", "classify")
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -70,7 +72,7 @@ def _wattprint(
 ) -> None:
     """Tell what is drawing power from one meter."""
     # Imports make many objects and no garbage, and sweeping them takes a tenth of a short run.
-    if context.invoked_subcommand in ("disaggregate", "inspect", "demo", "events", "identify"):
+    if context.invoked_subcommand in _SHORT_COMMANDS:
         context.call_on_close(partial(gc.set_threshold, *gc.get_threshold()))
         gc.set_threshold(100_000)
 

@@ -137,6 +137,11 @@ class Stream:
         # A reading's length is told from the few after it.
         self._reach_s = reach_s + 2 * LONGEST_HOLD_S[1]
 
+    def __repr__(self) -> str:
+        return (
+            f"<Stream of {len(self.appliances)} parts, settled {self.delay_s / 3600:.1f} h behind>"
+        )
+
     @property
     def delay_s(self) -> float:
         return self._reach_s + _BLOCK_S

@@ -38,7 +38,7 @@ class Meter:
 
     @classmethod
     def of(cls, readings: pd.Series | pd.DataFrame, *, is_net: bool = False) -> "Meter":
-        """Check a series of watts. ``is_net`` says so of one that may show no export just now."""
+        """Check a series of watts. With ``is_net``, any export at all bears that out."""
         source = getattr(readings, "attrs", {}).get("source", "The meter")
         table = _as_table(readings, source)
         flows = {name: column.to_numpy(float, na_value=np.nan) for name, column in table.items()}
@@ -76,7 +76,7 @@ class Meter:
     def _with_export(self, is_net: bool) -> "Meter":
         if "generation_w" in self.flows:
             return self
-        if not (is_net or "export_w" in self.flows or np.nanmin(self.power_w) < 0):
+        if not ("export_w" in self.flows or np.nanmin(self.power_w) < 0):
             return self
         net = self.as_net()
         return net if is_net or is_net_meter(self.timeline, net.flows["export_w"]) else self

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +45,15 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
     grid = meter.output_grid
     profile, large = learn_seasons(networks.seasonal, meter, home)
     use = own_use(meter, profile, large)
-    if resolved_by([main], grid.step_s).any():
+    # What these readings cannot show is not absent, should the profile meet finer ones.
+    shown = [one.name for one in compress(main.appliances, resolved_by([main], grid.step_s)[0])]
+    if shown:
         surveyed = survey(main, use)
         profile = replace(
-            profile, absent=surveyed.absent, level_w=surveyed.level_w, presence=surveyed.presence
+            profile,
+            absent=tuple(name for name in surveyed.absent if name in shown),
+            level_w=surveyed.level_w,
+            presence={name: surveyed.presence[name] for name in shown if name in surveyed.presence},
         )
     profile = with_large_presence(profile, networks.seasonal)
     profile = corrected(profile, home, networks.names)
