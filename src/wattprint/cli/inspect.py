@@ -30,11 +30,14 @@ def inspect(
     )
     say(f"{found['readings']:,} readings, usually {found['period_s']:g} s apart")
     say(f"From {found['start']} to {found['end']} ({found['zone']})")
+    energy_unit = "kVAh" if "VA" in found["columns"][0]["unit"] else "kWh"
     for flow in ("import", "export", "generation"):
         if found[f"{flow}_kwh"] or flow == "import":
-            say(f"{flow.capitalize()}: {found[f'{flow}_kwh']:,.3f} kWh")
+            say(f"{flow.capitalize()}: {found[f'{flow}_kwh']:,.3f} {energy_unit}")
     say(f"Gaps: {found['gaps']:,}, of {found['missing_s'] / 3600:,.2f} hours in all")
     for gap in found["longest_gaps"]:
         say(f"  {gap['start']} to {gap['end']}")
     for assumption in found["assumptions"]:
         say(f"Assumed: {assumption}")
+    if found["refusal"]:
+        say(f"Cannot be split by use: {found['refusal']}")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
+from wattprint.io.meters.scales import on_one_scale
 from wattprint.timeseries.grid import epoch_seconds, utc_index
 from wattprint.timeseries.intervals import IntervalSeries
 
@@ -17,6 +18,8 @@ _MOST_KW = 100
 _SMALL_FALL_KWH = 1.0
 _LONGEST_SPIKE = 3
 _LONGEST_DIP = 5000
+# 16 bits of Wh or kWh, 32 bits of Wh, and a dial's digits.
+_TOPS_KWH = np.array([2**16 / 1000, 1e3, 1e4, 2**16, 1e5, 1e6, 2**32 / 1000])
 _ROWS_STUDIED = 20_000
 
 
@@ -60,6 +63,13 @@ def counter_power(
         )
     time_s = epoch_seconds(index[known])
     total_kwh = total_kwh[known]
+    rescaled_kwh = on_one_scale(time_s, total_kwh)
+    if rescaled_kwh is not None:
+        total_kwh = rescaled_kwh
+        notes.append(
+            "The counter changes its unit by a factor of 1,000 along the way; each stretch was "
+            "taken in the unit that fits a home."
+        )
     seam = int(np.argmin(time_s % _HOUR_S == 0))
     if on_change and seam > 2 and total_kwh[seam] < total_kwh[seam - 1]:
         # The fall shows that Home Assistant's hourly rows hold each closing value under the start.
@@ -87,6 +97,7 @@ def energy_between(
     hours = np.diff(time_s[rows]) / _HOUR_S
     resets = after < before
     energy_kwh = np.where(resets, after, after - before)
+    energy_kwh[resets] += _left_before_rollover(before[resets], total_kwh[rows])
     usual_kw = np.quantile((energy_kwh / hours)[~resets], 0.9) if (~resets).any() else _MOST_KW
     # A counter that has stood still may be catching up.
     moved_s = np.where(np.r_[True, after != before], time_s[rows], -np.inf)
@@ -105,6 +116,17 @@ def energy_between(
     }
     notes = [f"{count:,} {what}." for what, count in counts.items() if count]
     return rows, np.where(lost, np.nan, energy_kwh), notes
+
+
+def _left_before_rollover(last_kwh: np.ndarray, total_kwh: np.ndarray) -> np.ndarray:
+    """What a counter that ran out of bits or digits still counted after each of these readings."""
+    if not len(last_kwh):
+        return last_kwh
+    top_kwh = _TOPS_KWH[min(np.searchsorted(_TOPS_KWH, total_kwh.max()), len(_TOPS_KWH) - 1)]
+    left_kwh = top_kwh - last_kwh
+    # One that is reset each day stops anywhere, and one that rolls over always at its top.
+    is_rollover = (left_kwh >= 0) & (left_kwh <= np.diff(total_kwh).max())
+    return left_kwh * is_rollover.all()
 
 
 def _believable(total_kwh: np.ndarray) -> np.ndarray:
