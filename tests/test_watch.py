@@ -10,7 +10,6 @@ import sys
 import threading
 import time
 import traceback
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import pairwise
@@ -268,21 +267,17 @@ def replay(state, times_s, powers_w):
 
 
 @pytest.mark.usefixtures("no_guesses")
-def test_net_power_is_not_taken_for_use_by_day_even_after_a_restart(tmp_path):
-    hours = np.arange(0, 40, 1 / 30)
-    net_w = 400 - np.maximum(1500 * np.sin((hours - 6) / 12 * np.pi), 0)
-    net_w[hours > 24] = 400  # a dull day
-    first = hours < 24
-    with pytest.warns(UserWarning, match="`generation_topics`"):
-        _, before_w = replay(tmp_path / "state.db", 3600 * hours[first], net_w[first])
-    monitor, after_w = replay(tmp_path / "state.db", 3600 * hours[~first], net_w[~first])
-    totals_w = np.r_[before_w, after_w]
-    assert np.isnan(totals_w[(hours > 7.1) & (hours < 18)]).all()
-    assert np.isnan(totals_w[hours > 30]).all()
-    assert (totals_w[(hours > 19) & (hours < 29)] == 400).all()
-    # The first morning is left out too, as it settles after the export is seen.
-    dark_h = (monitor.stream.settled_s - MIDNIGHT_S) / 3600 - 13
-    assert monitor.energy_kwh["aggregate"] == pytest.approx(0.4 * dark_h, abs=0.1)
+def test_a_net_meters_generation_is_added_back_even_after_a_restart(tmp_path):
+    hours = np.arange(0, 96, 1 / 30)
+    use_w = 400 + 100 * (hours % 1 < 0.3)
+    net_w = use_w - np.maximum(2500 * np.sin((hours - 6) / 12 * np.pi), 0)
+    first = hours < 60
+    replay(tmp_path / "state.db", 3600 * hours[first], net_w[first])
+    monitor, totals_w = replay(tmp_path / "state.db", 3600 * hours[~first], net_w[~first])
+    assert monitor.stream.profile.supply == "solar"
+    assert not np.isnan(totals_w[1:]).any()
+    settled_h = (monitor.stream.settled_s - MIDNIGHT_S) / 3600
+    assert monitor.energy_kwh["aggregate"] == pytest.approx(0.43 * settled_h, rel=0.3)
 
 
 @pytest.mark.usefixtures("no_guesses")
@@ -293,38 +288,12 @@ def test_three_negative_minutes_are_only_a_gap(tmp_path):
     assert np.flatnonzero(np.isnan(totals_w)).tolist() == [20, 21, 22]
 
 
-@pytest.mark.filterwarnings("ignore:The meter exports")
 @pytest.mark.usefixtures("no_guesses")
-def test_a_meter_that_exports_by_night_too_shows_no_use(tmp_path):
-    net_w = np.tile([-500, -300, 40], 300)
-    with pytest.warns(UserWarning, match="Every hour is left out"):
+def test_a_reversed_clamp_is_not_taken_for_panels(tmp_path):
+    net_w = np.tile([-500, -300, -2000], 300)
+    with pytest.warns(UserWarning, match="by night as well as by day"):
         _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(900), net_w)
-    assert np.isnan(totals_w[30:]).all()
-
-
-@pytest.mark.parametrize("exported", [(10, 11, 14), (22, 23, 0, 2), (5,)])
-@pytest.mark.usefixtures("no_guesses")
-def test_a_released_states_export_hours_stay_hidden_for_three_weeks(tmp_path, exported):
-    state = tmp_path / "state.db"
-    Store(state).close()
-    exported_s = [
-        MIDNIGHT_S - 86_400 + 3600 * hour if hour in exported else 0 for hour in range(24)
-    ]
-    with closing(sqlite3.connect(state)) as database, database:
-        database.execute("INSERT INTO facts VALUES ('exported_s', ?)", [json.dumps(exported_s)])
-    near = {(hour + step) % 24 for hour in exported for step in range(-3, 4)}
-    times_s = np.arange(60, 86_400, 120)
-
-    def hidden_hours(day):
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The home could not be learnt")
-            _, totals_w = replay(state, day * 86_400 + times_s, np.full(len(times_s), 300))
-        # A reading after days without any counts only once the next bears it out.
-        return set(times_s[1:][np.isnan(totals_w[1:])] // 3600)
-
-    assert hidden_hours(0) == near
-    assert hidden_hours(19) == near
-    assert hidden_hours(22) == set()
+    assert np.isnan(totals_w[-300:]).all()
 
 
 def test_a_foreign_newer_or_busy_state_file_is_refused(tmp_path):

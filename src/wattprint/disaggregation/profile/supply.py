@@ -29,7 +29,7 @@ def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home:
     takes_any = np.nanmax(meter.power_w) > 0
     if seems("battery", "battery") and takes_any:
         return "battery"
-    if by_night:
+    if by_night or not takes_any:
         raise WattprintError(
             f"{meter.source} sends power out by night as well as by day, as with a reversed clamp "
             "and not solar panels; give the home's own consumption."
