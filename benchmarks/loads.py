@@ -20,6 +20,12 @@ _UNNAMED = {
     "redd_3": ["washer_dryer"],
     "redd_6": ["air_conditioner"],
 }
+# Homes, and the first of the 35 days that are taken from each.
+_SHIFTED = [
+    *((home, 0) for home in ("refit_2_8s", "redd_1", "redd_3", "redd_6", "ukdale_1", "ideal_65")),
+    *((home, day) for home in ("refit_2", "refit_20") for day in (90, 210, 330)),
+]
+_SHIFTS_S = (0, 4, 7, 13, 19)
 _TAUGHT = [
     *(("refit_2", name) for name in ("kettle", "dishwasher", "washing_machine")),
     *(("refit_20", name) for name in ("kettle", "dishwasher", "washing_machine")),
@@ -36,10 +42,7 @@ def unnamed() -> None:
         export = DATA / "formats" / "exports" / f"{home}.csv"
         table = wattprint.read_homes(export)[home] if export.exists() else read_columns(home)
         result = wattprint.disaggregate(table["aggregate"])
-        loads, summary = (
-            result.power.filter(regex=r"^load_"),
-            wattprint.summarise(result)["appliances"],
-        )
+        loads = result.power.drop(columns=["aggregate", "always_on", "unexplained"])
         for name in wanted:
             truth_w = resample(
                 table.filter(like=name).sum(axis=1, skipna=False), result.grid.step_s
@@ -47,13 +50,23 @@ def unnamed() -> None:
             truth_w = truth_w.reindex(loads.index).where(result.power["aggregate"].notna())
             shares = 1 - loads.sub(truth_w, axis=0).abs().sum() / truth_w.sum()
             best = shares.idxmax()
-            found = (
-                [f"{shares[best]:.0%}", summary[best]["power_w"], summary[best]["guess"]]
-                if shares[best] > 0
-                else ["not found", "", ""]
-            )
+            found = [f"{shares[best]:.0%}", best] if shares[best] > 0 else ["not found", ""]
             rows.append([home, name, *found])
-    print_table(["Home", "Load", "Accounted for", "W", "Guess"], rows)
+    print_table(["Home", "Load", "Accounted for", "Column"], rows)
+
+
+def shifted() -> None:
+    """The found loads' kWh when every stamp is moved by a few seconds."""
+
+    def row(home: str, day: int) -> list[str]:
+        meter = read_columns(home)["aggregate"]
+        start = meter.index[0] + pd.Timedelta(days=day)
+        meter = meter[start : start + pd.Timedelta(days=35)]
+        results = (wattprint.disaggregate(meter.shift(freq=f"{s}s")) for s in _SHIFTS_S)
+        loads_kwh = (result.energy_kwh.filter(regex=r"^load_") for result in results)
+        return [home, str(day), *(", ".join(map("{:.1f}".format, kwh)) for kwh in loads_kwh)]
+
+    print_table(["Home", "Day", *(f"{s} s" for s in _SHIFTS_S)], (row(*one) for one in _SHIFTED))
 
 
 def taught(*homes: str) -> None:
@@ -106,4 +119,4 @@ def taught(*homes: str) -> None:
 
 
 if __name__ == "__main__":
-    main(unnamed, taught)
+    main(unnamed, shifted, taught)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 import wattprint
 from wattprint import Stream, WattprintError, disaggregate, summarise, teach
+from wattprint.disaggregation.features.seasonal import PARTS
 from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
 from wattprint.disaggregation.profile.home import parse_home
 from wattprint.timeseries.pulses import find_pulses
@@ -46,6 +48,13 @@ def share_found(estimate_w, truth_w):
     return 1 - (estimate_w - truth_w).abs().sum() / truth_w.sum()
 
 
+def home_of(text=""):
+    """A home without the model's large parts, so that the same loads are left over for any."""
+    large = [name for name in wattprint.load_model("default").card.classes if name not in STANDARD]
+    stated = parse_home(text, "")
+    return replace(stated, lacks=(*stated.lacks, *large, *PARTS))
+
+
 @pytest.fixture(scope="module")
 def plain(home):
     return home[list(STANDARD)].sum(axis=1) + 90
@@ -73,12 +82,12 @@ def test_pulses_of_a_case_worked_by_hand():
 
 
 def test_a_home_with_no_other_load_gets_none(plain):
-    assert list(disaggregate(plain).power) == ["aggregate", *STANDARD, "always_on", "unexplained"]
+    assert disaggregate(plain).profile.loads == ()
 
 
 def test_steady_cycling_and_ramping_loads_are_found_and_described(busy):
     meter, loads = busy
-    result = disaggregate(meter)
+    result = disaggregate(meter, home=home_of())
     found = result.power.filter(like="load_")
     assert len(found.columns) == 3
     np.testing.assert_allclose(
@@ -93,22 +102,22 @@ def test_steady_cycling_and_ramping_loads_are_found_and_described(busy):
         assert share_found(found[columns[name]], loads[name]) > least, name
     shower, dryer, pump = (summarise(result)["appliances"][column] for column in columns.values())
     assert (shower["guess"], shower["runs"], shower["power_w"]) == (
-        "electric shower",
+        None,
         6,
         pytest.approx(8500, rel=0.02),
     )
     assert shower["usual_hours"][0] <= "06:00" <= shower["usual_hours"][1]
-    assert (dryer["pattern"], dryer["runs"], pump["guess"]) == (
+    assert (dryer["pattern"], dryer["runs"], pump["pattern"]) == (
         "cycling",
         6,
-        "heat pump or air conditioner",
+        "ramping",
     )
 
 
 def test_a_load_takes_back_what_an_appliance_soaked_up(plain):
     heater = daily(plain.index, [3, 11, 23], lambda rng: np.full(rng.integers(15, 40), 4200))
     without, found = (
-        disaggregate(plain + heater, home=parse_home(text, "")).power
+        disaggregate(plain + heater, home=home_of(text)).power
         for text in ("find_loads = false", "")
     )
     running = resample(heater, 30) > 0
@@ -118,17 +127,18 @@ def test_a_load_takes_back_what_an_appliance_soaked_up(plain):
 
 def test_the_reports_lines_name_a_load_in_next_months_file(run, busy, plain, tmp_path, open_page):
     busy[0].rename("aggregate").to_csv(tmp_path / "a.csv")
-    assert (
-        "electric shower?"
-        in run("disaggregate", tmp_path / "a.csv", "--out", tmp_path / "out").stdout
-    )
+    (tmp_path / "home.toml").write_text(f"lacks = {json.dumps(home_of().lacks)}")
+    options = ("--home", tmp_path / "home.toml", "--out", tmp_path / "out")
+    assert "(8.5 kW, steady)" in run("disaggregate", tmp_path / "a.csv", *options).stdout
     page = open_page(tmp_path / "out" / "report.html", width=360)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    (tmp_path / "home.toml").write_text("\n".join(page.locator("#loads pre").all_inner_texts()))
+    lines = "\n".join(page.locator("#loads pre").all_inner_texts())
+    (tmp_path / "home.toml").write_text(lines)
+    shower = max(parse_home(lines, "").loads, key=lambda load: load.power_w).name
     later = extras(plain.index, seed=1) * 1.03
     later.loc["2025-03-04":, "shower"] = 0
     power = disaggregate(plain + later.sum(axis=1), home=tmp_path / "home.toml").power
-    assert share_found(power["electric shower"], later["shower"]) > 0.9
+    assert share_found(power[shower], later["shower"]) > 0.9
     assert not power.filter(like="load_").shape[1]
 
 
@@ -140,9 +150,10 @@ def test_merging_rejecting_and_lacking(busy):
       {ignore = true, power_w = 1600, pattern = "ramping"},
     ]"""
     result = disaggregate(busy[0], home=parse_home(text, ""))
-    assert list(result.power) == ["aggregate", *STANDARD, "=hot", "always_on", "unexplained"]
+    assert list(result.power)[-3:] == ["=hot", "always_on", "unexplained"]
+    assert [load.name for load in result.profile.loads] == ["=hot", "=hot", None]
     assert share_found(result.power["=hot"], busy[1]["shower"] + busy[1]["dryer"]) > 0.9
-    assert result.not_found == ["microwave"]
+    assert set(result.not_found) & set(STANDARD) == {"microwave"}
     for text, cause in (
         ('lacks = "sauna"', "does not know"),
         ('loads = [{name = "shower", power_w = 8.5}]', "25 or more"),
@@ -150,6 +161,43 @@ def test_merging_rejecting_and_lacking(busy):
     ):
         with pytest.raises(WattprintError, match=cause):
             disaggregate(busy[0], home=parse_home(text, ""))
+
+
+def loads_at_shifts(meter, shifts_s):
+    """The kWh of each found load, in the order of their power, for each shift of the stamps."""
+    results = [disaggregate(meter.shift(freq=f"{s}s"), home=home_of()) for s in shifts_s]
+    by_power = [sorted(one.profile.loads, key=lambda load: load.power_w) for one in results]
+    return [
+        [result.energy_kwh[load.name] for load in loads]
+        for result, loads in zip(results, by_power, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("period_s", [6, 30])
+def test_a_thermostats_short_pulses_are_the_same_load_at_any_shift(plain, period_s):
+    def roast(rng):
+        lengths = np.column_stack([rng.integers(8, 20, 20), rng.integers(15, 30, 20)]).ravel()
+        return np.repeat(np.tile([4300, 0], 20), lengths)
+
+    oven = daily(plain.index, [17], roast)
+    meter = resample(plain + oven, period_s).astype(float)
+    first, *others = loads_at_shifts(meter, (0, 7, 17))
+    assert first == pytest.approx([oven.sum() / 600_000], rel=0.15)
+    assert others == [pytest.approx(first, rel=0.05)] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "days"), [("refit_20", (270, 305)), ("refit_2", (150, 185)), ("redd_6", (0, 60))]
+)
+def test_a_real_homes_loads_outlast_a_shift_of_its_stamps(shared, name, days):
+    table = pd.read_parquet(
+        shared / "homes" / f"{name}.parquet", columns=["timestamp", "aggregate"]
+    )
+    meter = table.set_index("timestamp")["aggregate"]
+    start, end = meter.index[0] + pd.to_timedelta(days, "D")
+    first, *others = loads_at_shifts(meter[start:end], (0, 7, 15))
+    assert first
+    assert others == [pytest.approx(first, rel=0.15)] * 2
 
 
 def test_harts_method_needs_no_model(run, busy, home, tmp_path):
@@ -306,4 +354,4 @@ def test_a_car_that_tapers_off_is_found(plain):
         [1],
         lambda rng: np.r_[np.full(rng.integers(1200, 2000), 7200), np.linspace(7200, 800, 400)],
     )
-    assert share_found(disaggregate(plain + car).power["load_1"], car) > 0.85
+    assert share_found(disaggregate(plain + car, home=home_of()).power["load_1"], car) > 0.85

@@ -4,6 +4,7 @@ Each pulse follows from the readings around it alone, so a recording gives the s
 it is cut.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,11 @@ from wattprint.timeseries.pairing import pair_edges
 LONGEST_PULSE_S = 8 * 3600
 _LONGEST_PAUSE_S = 240
 _SHORTEST_CHARGE_S = 1800
+# Averaging alone spreads each of a pulse's two sharp edges over up to two samples, and whatever
+# else switches beside one adds a third.
+_LONGEST_BLUR = 5
+_LONG_TOP = 10
+_RUN_ON = 3  # samples for which a fan or a pump outlasts its load
 
 
 class Pulses(NamedTuple):
@@ -56,10 +62,11 @@ def find_pulses(power_w: np.ndarray, step_s: int, least_w: float) -> Pulses:
 
     # A charger tapers off, and its fall comes in pieces, so only the rise shows its size.
     tapers = _is_tapering(rise, fall, step_s)
-    size_w = np.where(tapers, rise.delta_w, _size_w(rise.delta_w, -fall.delta_w))
     top_length = fall.first - rise.stop
+    fall_w = np.where(top_length >= _LONG_TOP, _whole_fall_w(rise, fall, power_w), -fall.delta_w)
+    size_w = np.where(tapers, rise.delta_w, _size_w(rise.delta_w, fall_w))
     slope_length = (rise.stop - rise.first) + (fall.stop - fall.first)
-    gradual = (slope_length >= 4) & (top_length <= slope_length / 2)
+    gradual = (slope_length > _LONGEST_BLUR) & (top_length <= slope_length / 2)
     return Pulses(
         start=rise.first,
         top=rise.stop,
@@ -71,6 +78,11 @@ def find_pulses(power_w: np.ndarray, step_s: int, least_w: float) -> Pulses:
         cycling=_is_cycling(rise.first, fall.stop, size_w, step_s),
         gradual=gradual,
     )
+
+
+def join_pulses(several: Sequence[Pulses]) -> Pulses:
+    """One set after another."""
+    return Pulses(*map(np.concatenate, zip(*several, strict=True)))
 
 
 def draw_pulses(pulses: Pulses, power_w: np.ndarray, most_w: np.ndarray) -> np.ndarray:
@@ -97,6 +109,17 @@ def _size_w(rise_w: np.ndarray, fall_w: np.ndarray) -> np.ndarray:
     """The mean of edges that agree. Else the smaller: what else switches mostly adds to an edge."""
     agree = np.abs(rise_w / fall_w - 1) < 0.06
     return np.where(agree, (rise_w + fall_w) / 2, np.minimum(rise_w, fall_w))
+
+
+def _whole_fall_w(rise: Edges, fall: Edges, power_w: np.ndarray) -> np.ndarray:
+    """A fall with as much of what goes off just after it as brings it nearest to its rise.
+
+    Whether the two make one edge or two turns on where the samples begin.
+    """
+    after_w = power_w.take(fall.stop + np.arange(_RUN_ON + 1)[:, None], mode="clip")
+    falls_w = power_w[fall.first - 1] - np.fmin.accumulate(after_w)
+    nearest = np.abs(falls_w - rise.delta_w).argmin(axis=0)
+    return falls_w[nearest, np.arange(len(nearest))]
 
 
 def _is_tapering(rise: Edges, fall: Edges, step_s: int) -> np.ndarray:

@@ -25,6 +25,8 @@ _RUNS_APART_S = 900
 _LEAST_ENERGY_SHARE = 0.02
 _LEAST_CONTRAST = 2
 _MOST_EXPLAINED = 0.45
+_MOST_REPEATED = 0.25
+_LONGEST_DOUBTFUL_S = 300
 
 
 class _Peak(NamedTuple):
@@ -40,13 +42,23 @@ def discover_loads(
     step_s: int,
     stated: Sequence[Load],
     least_w: float,
+    *,
+    large: np.ndarray | None = None,
+    phase: np.ndarray | None = None,
 ) -> tuple[Load, ...]:
     """The ``stated`` loads, and then any others as ``load_1``, ``load_2``, ..., largest first.
 
-    ``explained`` is the share of each pulse that a model gave to its own appliances.
+    ``explained`` is the share of each pulse that a model gave to its own appliances, and
+    ``large`` the share that it gave to large parts, which no load may repeat. Pulses that were
+    found at several phases of the clock are judged together, and ``phase`` numbers those from 0.
     """
-    energy = pulses.energy
-    least_energy = _LEAST_ENERGY_SHARE * np.nansum(meter_w, dtype=float)
+    large = np.zeros(len(explained)) if large is None else large
+    phase = np.zeros(len(explained), int) if phase is None else phase
+    phases = 1 + phase.max(initial=0)
+    # A long pulse whose edges do not agree is as often a chance pairing as a run.
+    most_energy = pulses.size_w * _LONGEST_DOUBTFUL_S / step_s
+    energy = np.where(pulses.clean, pulses.energy, np.minimum(pulses.energy, most_energy))
+    least_energy = phases * _LEAST_ENERGY_SHARE * np.nansum(meter_w, dtype=float)
     patterns = np.select([pulses.gradual, pulses.cycling], ["ramping", "cycling"], "steady")
     of_pattern = {pattern: patterns == pattern for pattern in PATTERNS}
     free = pulses.clean & (pulses.size_w >= least_w) & (owners_of(pulses, stated, step_s) < 0)
@@ -69,15 +81,18 @@ def discover_loads(
         core = alike & (apart < 1.5 * width)
         ring = alike & ~core & (apart < 3 * width)
         free &= ~(core | ring)
-        own = pulses.only(core & (explained < 0.5))
-        if _separate_runs(own, step_s) < _FEWEST_RUNS[peak.pattern]:
+        left = core & (explained < 0.5)
+        runs = [_separate_runs(pulses.only(left & (phase == one)), step_s) for one in range(phases)]
+        if np.mean(runs) < _FEWEST_RUNS[peak.pattern]:
             continue
+        own = pulses.only(left)
         minutes = round(float(np.median(minutes_of(own, step_s))), 1)
         load = Load(None, float(round(np.median(own.size_w))), minutes, peak.pattern)
         owned = owners_of(pulses, [*stated, *found, load], step_s) == len(stated) + len(found)
         if (
             energy[owned] @ (1 - explained[owned]) >= least_energy
             and energy[core] @ explained[core] < _MOST_EXPLAINED * energy[core].sum()
+            and energy[core] @ large[core] < _MOST_REPEATED * energy[core].sum()
             and weights[core].sum() > _LEAST_CONTRAST * weights[ring].sum()
             and not any(load.is_like(other) for other in (*stated, *found))
         ):
@@ -85,7 +100,7 @@ def discover_loads(
             free &= ~(owned & of_pattern[peak.pattern])
 
     owners = owners_of(pulses, [*stated, *found], step_s) - len(stated)
-    totals = np.bincount(owners[owners >= 0], energy[owners >= 0], len(found))
+    totals = np.bincount(owners[owners >= 0], (energy * (1 - explained))[owners >= 0], len(found))
     names = free_names(stated)
     return (
         *stated,

@@ -1,5 +1,6 @@
 """A load known only by its pulses, and the pulses that are its own."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -35,6 +36,11 @@ class Load:
         else:
             reach = 0 if "ramping" in (self.pattern, other.pattern) else 0.04
         return abs(np.log(self.power_w / other.power_w)) < reach
+
+
+def is_unnamed(name: str | None) -> bool:
+    """Whether this is the number of a load that was found, and not a name that someone gave."""
+    return bool(name and re.fullmatch(r"load_\d+", name))
 
 
 def appliances_for(loads: Sequence[Load]) -> list[Appliance]:

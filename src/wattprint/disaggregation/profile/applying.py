@@ -73,7 +73,7 @@ def estimate_appliances(
     # The network's heating is cooling too, until the two are told apart.
     absent = set(profile.absent) - ({"heating"} if has_cooling(profile) else set())
     power_w[[appliance.name in absent for appliance in appliances]] = 0
-    parts = Parts(grid, meter_w, appliances, fit_under(power_w, meter_w), confidence)
+    parts = Parts(grid, meter_w, appliances, fit_under(power_w, meter_w), confidence, meter)
     return parts.only(np.logical_or.reduce(resolved))
 
 

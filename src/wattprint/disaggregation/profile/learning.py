@@ -1,6 +1,5 @@
 """Learning a home: the one step that reads the whole recording."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
@@ -9,8 +8,6 @@ import numpy as np
 
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.place import place_of_zone, zone_name
-from wattprint.disaggregation.loads.discovery import discover_loads
-from wattprint.disaggregation.loads.signature import Load, least_pulse_w
 from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
 from wattprint.disaggregation.profile.always_on import floor_of, with_always_on
 from wattprint.disaggregation.profile.applying import (
@@ -19,15 +16,15 @@ from wattprint.disaggregation.profile.applying import (
     name_parts,
     resolved_by,
 )
+from wattprint.disaggregation.profile.claims import find_loads
 from wattprint.disaggregation.profile.fusion import with_large_presence
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.profile.supply import own_use, supply_of
 from wattprint.disaggregation.profile.survey import survey
-from wattprint.timeseries.pulses import Pulses, find_pulses
+from wattprint.timeseries.pulses import Pulses
 
-_LEAST_LOAD_W = 625
 _LONGEST_STEP_FOR_LOADS_S = 900
 
 
@@ -64,7 +61,7 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
         profile = profile.without(idle)
     pulses = None
     if home.find_loads and profile.step_s <= _LONGEST_STEP_FOR_LOADS_S:
-        loads, pulses = _find_loads(parts, profile.loads)
+        loads, pulses = find_loads(parts, profile.loads)
         profile = replace(profile, loads=loads)
     return Learnt(with_always_on(profile, parts, meter, home), parts, pulses)
 
@@ -91,14 +88,3 @@ def _never_on(parts: Parts) -> list[str]:
         for appliance, power_w in zip(parts.appliances, parts.power_w, strict=True)
         if not (power_w >= appliance.on_w).any()
     ]
-
-
-def _find_loads(parts: Parts, stated: Sequence[Load]) -> tuple[tuple[Load, ...], Pulses | None]:
-    """All the loads, and the pulses if those are the ones that the loads are drawn from."""
-    step_s = parts.grid.step_s
-    # Without a model's fridge to claim the small steps, those are loads too.
-    least_w = _LEAST_LOAD_W if parts.appliances else _LEAST_LOAD_W / 8
-    threshold_w = least_pulse_w([*stated, Load(None, least_w)])
-    pulses = find_pulses(parts.meter_w, step_s, threshold_w)
-    loads = discover_loads(pulses, parts.meter_w, parts.explained(pulses), step_s, stated, least_w)
-    return loads, pulses if threshold_w == least_pulse_w(loads) else None

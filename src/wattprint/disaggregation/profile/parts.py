@@ -7,36 +7,32 @@ from itertools import compress
 
 import numpy as np
 
+from wattprint.disaggregation.features.seasonal import PARTS
 from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
-from wattprint.disaggregation.loads.signature import LARGEST_PLUG_W
+from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.chunks import fit_under
-from wattprint.timeseries.pulses import Pulses
 from wattprint.timeseries.timeline import Grid
+
+_LARGE = (*PARTS, "tumble_dryer", "cooking")
 
 
 @dataclass(frozen=True, eq=False)
 class Parts:
-    """The meter on ``grid``, with a row of watts and of confidence for each appliance."""
+    """The meter on ``grid``, with a row of watts and of confidence for each appliance.
+
+    ``meter_w`` holds the means of ``readings``.
+    """
 
     grid: Grid
     meter_w: np.ndarray
     appliances: list[Appliance]
     power_w: np.ndarray
     confidence: np.ndarray
+    readings: Meter
 
     @cached_property
     def names(self) -> list[str]:
         return [appliance.name for appliance in self.appliances]
-
-    def explained(self, pulses: Pulses) -> np.ndarray:
-        """The share of each pulse's energy that goes to appliances which someone starts."""
-        given = np.zeros(len(pulses.start))
-        for on_plug, most_w in ((True, LARGEST_PLUG_W), (False, np.inf)):
-            rows = [not one.continuous and is_on_plug(one) == on_plug for one in self.appliances]
-            if any(rows):
-                summed = np.r_[0, np.nancumsum(self.power_w[rows].sum(axis=0), dtype=float)]
-                given += (summed[pulses.stop] - summed[pulses.start]) * (pulses.size_w <= most_w)
-        return np.minimum(given / pulses.energy, 1)
 
     def only(self, kept: np.ndarray) -> "Parts":
         if kept.all():
@@ -61,6 +57,10 @@ class Parts:
 
 def is_on_plug(appliance: Appliance) -> bool:
     return appliance.name in STANDARD
+
+
+def is_large(appliance: Appliance) -> bool:
+    return appliance.name in _LARGE
 
 
 def add_up(
