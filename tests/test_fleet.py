@@ -105,6 +105,9 @@ def test_the_command_equals_the_single_file_command(run, folder, tmp_path, open_
         by_status = dict(iter(rows.set_index("appliance").groupby("status")))
         for key in ("energy_kwh", "share", "cost"):
             assert by_status["found"][key].to_dict() == {n: part[key] for n, part in parts.items()}
+        ranges = by_status["found"]["range_kwh"].map(list, na_action="ignore").to_dict()
+        assert ranges == {n: part["range_kwh"] for n, part in parts.items()}
+        assert rows["guess"].isna().all()
         for status in ("not_found", "not_resolvable"):
             assert list(by_status.get(status, rows[:0]).index) == single[status]
     page = open_page(out / "report.html", width=360)

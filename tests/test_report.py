@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import wattprint
+from wattprint.cli.terminal import show_summary
+from wattprint.reports.page import PART_COLOURS, looks_of, span
 from wattprint.timeseries.timeline import Grid
 
 MARKUP = "<img src=x onerror=alert(1)></script><b>x"
@@ -38,7 +40,7 @@ def test_the_page_states_the_summarys_figures(open_page, result):
     assert f"${summary['appliances']['kettle']['cost']:.2f}" in page.inner_text(
         "#totals tr:has-text('Kettle')"
     )
-    assert page.inner_text("#not-found") == "Not found: Dishwasher."
+    assert page.inner_text("#not-found").startswith("Not found: Dishwasher")
     assert f"${summary['always_on']['yearly_cost']:,.2f}" in page.inner_text("#always-on")
     assert page.inner_text("#covered") == "95.8%"
     precision = summary["model"]["scores"]["appliances"]["kettle"]["precision"]
@@ -94,6 +96,59 @@ def test_it_fits_a_phone_and_keeps_markup_as_text(open_page, result):
     )
     assert MARKUP in page.inner_text("main")
     assert page.locator("img").count() == 0
+
+
+def test_parts_keep_their_colours_and_share_none():
+    names = [*PART_COLOURS, *(f"load_{n}" for n in range(1, 9)), "always_on", "unexplained"]
+    looks = looks_of(names)
+    assert len({look["colour"] for look in looks.values()}) == len(names) == 21
+    assert looks_of(["load_1", "cooling"])["cooling"] == looks["cooling"]
+
+
+@pytest.mark.parametrize(
+    ("supply", "on_page", "printed"),
+    [
+        ("solar", "Solar power is estimated", "Solar power, estimated: 14.4 kWh"),
+        ("hidden_solar", "Solar panels hide", "Solar panels hide"),
+        ("battery", "A battery hides", "A battery hides"),
+    ],
+)
+def test_ranges_and_what_lies_behind_the_meter_are_shown(
+    breakdown, open_page, tmp_path, capsys, supply, on_page, printed
+):
+    ranges = {"fine": {"short": {"other": [0.5, 1.5]}}}
+    use_w = breakdown.power["aggregate"]
+    flows = pd.DataFrame({"import_w": use_w - 100, "export_w": 0.0, "generation_w": 100.0})
+    behind = replace(
+        breakdown,
+        card=replace(breakdown.card, settings=breakdown.card.settings | {"ranges": ranges}),
+        profile=replace(breakdown.profile, supply=supply),
+        flows=flows if supply == "solar" else None,
+    )
+    summary = wattprint.write_results(behind, tmp_path, price=1)
+    bought_kwh = summary["energy_kwh"] - 14.4 * (supply == "solar")
+    assert summary["bill"]["energy"] == pytest.approx(bought_kwh, abs=1e-3)
+    show_summary(summary, tmp_path)
+    stdout = capsys.readouterr().out
+    likely = span(summary["appliances"]["kettle"]["range_kwh"])
+    assert " to " in likely
+    assert likely in stdout
+    assert printed in stdout
+    page = open_page(tmp_path / "report.html", width=360)
+    assert on_page in page.inner_text("#solar")
+    assert likely in page.inner_text("#totals tr:has-text('Kettle')")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_always_on_is_given_by_the_months_of_the_homes_clock(breakdown, open_page, tmp_path):
+    start = pd.Timestamp("2025-01-29", tz="Asia/Tokyo")
+    grid = replace(breakdown.grid, start_s=int(start.timestamp()))
+    power = breakdown.power.set_axis(grid.index(start.tz))
+    power["always_on"] = np.where(power.index.month == 1, 80.0, 200.0)
+    moved = replace(breakdown, power=power, grid=grid, runs=breakdown.runs[:0])
+    summary = wattprint.write_results(moved, tmp_path)
+    assert summary["always_on"]["by_month_w"] == {"2025-01": 80, "2025-02": 200}
+    assert "80 to 200 W" in open_page(tmp_path / "report.html").inner_text("#always-on")
 
 
 def test_the_demo_shows_truth_beside_the_estimate(open_page, run, tmp_path):

@@ -44,18 +44,16 @@ class Costs:
             return np.array([np.nansum(power_w.to_numpy(), dtype=float) * self._kwh_a_watt])
         return np.bincount(self._numbers, self._kwh(power_w), len(self._bands))
 
-    def total(self, power_w: pd.Series) -> float:
-        return round(float(self.kwh_by_band(power_w) @ self._prices), 4)
-
-    def by_band(self, power_w: pd.Series) -> dict[str, Any]:
-        """Nothing under a flat price. Bands of one name are added up."""
-        if self._numbers is None:
-            return {}
+    def of_part(self, power_w: pd.Series) -> dict[str, Any]:
+        """Its ``cost`` and, unless the price is flat, ``bands``. Those of one name are added up."""
         kwh = self.kwh_by_band(power_w)
+        cost = {"cost": round(float(kwh @ self._prices), 4)}
+        if self._numbers is None:
+            return cost
         table = pd.DataFrame(
             {"energy_kwh": kwh, "cost": kwh * self._prices}, [band.name for band in self._bands]
         )
-        return {"bands": table.groupby(level=0, sort=False).sum().round(4).to_dict("index")}
+        return cost | {"bands": table.groupby(level=0, sort=False).sum().round(4).to_dict("index")}
 
     def saving(self, name: str) -> dict[str, float]:
         """What moving an appliance's runs to the cheapest band would save."""
@@ -85,7 +83,7 @@ class Costs:
         # On the local clock, a day that gains or loses an hour is still charged as one.
         days = (end.tz_localize(None) - index[0].tz_localize(None)).total_seconds() / _DAY_S
         parts = {
-            "energy": self.total(bought_w),
+            "energy": self.of_part(bought_w)["cost"],
             "standing_charge": round(self._tariff.standing_charge * days, 4),
             "export": -round(float(sold_kwh) * self._tariff.export_price, 4) + 0.0,
         }

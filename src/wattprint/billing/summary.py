@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from wattprint.billing.costs import Costs
@@ -18,7 +19,7 @@ _HOURS_PER_YEAR = 8766
 def summarise(
     breakdown: Breakdown, *, price: float | None = None, truth: pd.DataFrame | None = None
 ) -> dict[str, Any]:
-    """Energy, share and cost of each part.
+    """Energy, its range, share and cost of each part.
 
     Parameters
     ----------
@@ -50,22 +51,23 @@ def summarise(
     step_s = breakdown.grid.step_s
     energy_kwh = breakdown.energy_kwh
     measured_s = int(power["aggregate"].count()) * step_s
-    solar = _solar(breakdown)
+    range_kwh = breakdown.range_kwh
 
     def part(name: str) -> dict[str, Any]:
         kwh = float(energy_kwh[name])
         share = kwh / (float(energy_kwh["aggregate"]) or 1)
         totals: dict[str, Any] = {"energy_kwh": round(kwh, 4), "share": round(share, 4)}
-        if not costs:
-            return totals | {"cost": None}
-        return totals | {"cost": costs.total(power[name])} | costs.by_band(power[name])
+        if name in range_kwh.index:
+            bounds = range_kwh.loc[name].round(4)
+            totals["range_kwh"] = None if bounds.hasnans else bounds.tolist()
+        return totals | (costs.of_part(power[name]) if costs else {"cost": None})
 
     not_found = breakdown.not_found
     appliances = {}
     for appliance in breakdown.appliances:
         name = appliance.name
         if name not in not_found:
-            appliances[name] = part(name) | _use(breakdown, name, measured_s / 86_400)
+            appliances[name] = part(name) | _use(breakdown, name)
             if costs and not appliance.continuous:
                 appliances[name] |= costs.saving(name)
 
@@ -88,13 +90,14 @@ def summarise(
         "cost": whole["cost"],
         "bands": whole.get("bands"),
         "bill": costs.bill() if costs else None,
-        "solar": solar,
+        "solar": _solar(breakdown),
         "appliances": appliances,
         "not_found": not_found,
         "not_resolvable": breakdown.not_resolvable,
         "always_on": part("always_on")
         | {
             "power_w": round(always_on_w, 1),
+            "by_month_w": _means_by_month(power["always_on"], step_s),
             "yearly_kwh": round(yearly_kwh, 1),
             "yearly_cost": round(yearly_kwh * costs.usual_price(), 4) if costs else None,
         },
@@ -108,16 +111,33 @@ def summarise(
     return summary
 
 
-def _use(breakdown: Breakdown, name: str, days: float) -> dict[str, Any]:
+def _use(breakdown: Breakdown, name: str) -> dict[str, Any]:
     """How often an appliance ran and, for a load, what it is like."""
     runs = breakdown.runs[breakdown.runs["appliance"] == name]
     confidence = float(runs["confidence"].mean())
     use = {
         "runs": len(runs),
         "confidence": None if math.isnan(confidence) else round(confidence, 3),
+        "measured": name in breakdown.measured,
     }
     loads = [load for load in breakdown.profile.loads if load.name == name]
-    return use | describe(loads, runs, days) if loads else use
+    return use | describe(loads, runs) if loads else use
+
+
+def _means_by_month(power_w: pd.Series, step_s: int) -> dict[str, float]:
+    """For each month of the home's clock that has a day of readings or more."""
+    index = power_w.index
+    months = pd.period_range(*index[[0, -1]].tz_localize(None), freq="M")
+    starts = months.start_time.tz_localize(
+        index.tz, ambiguous=np.ones(len(months), bool), nonexistent="shift_forward"
+    )
+    by_month_w = np.split(power_w.to_numpy(), index.searchsorted(starts[1:].as_unit(index.unit)))
+    measured_w = (month_w[~np.isnan(month_w)] for month_w in by_month_w)
+    return {
+        str(month): round(float(month_w.mean(dtype=float)), 1)
+        for month, month_w in zip(months, measured_w, strict=True)
+        if len(month_w) * step_s >= 86_400
+    }
 
 
 def _solar(breakdown: Breakdown) -> dict[str, Any] | None:
@@ -133,6 +153,7 @@ def _solar(breakdown: Breakdown) -> dict[str, Any] | None:
         **{f"{name}_kwh": kwh.get(f"{name}_w") for name in ("import", "export", "generation")},
         "estimated": supply == "solar",
         "hidden_by": {"hidden_solar": "panels", "battery": "battery"}.get(supply),
+        # No daylight is left out, but scripts that follow the first release's manual read these.
         "unresolved_s": 0,
         "unresolved_hours": {},
     }

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import wattprint
 from wattprint.cli import options
-from wattprint.cli.terminal import say, show_table, warn
+from wattprint.cli.terminal import say, show_missing, show_table, warn
 
 
 @options.with_meter_options
@@ -59,17 +59,26 @@ def fleet(
         f"{summary['meters']:,} meters ({summary['unchanged']:,} unchanged), "
         f"{summary['failures']:,} failed"
     )
+    parts = summary["parts"]
     show_table(
         ["", "Found in", "Median kWh a day", "Of the peak"],
-        (_row(name, part) for name, part in summary["parts"].items()),
+        (_row(name, part) for name, part in parts.items() if part["found_in"]),
     )
+    show_missing(
+        [name for name, part in parts.items() if part["resolvable_in"] and not part["found_in"]],
+        [name for name, part in parts.items() if not part["resolvable_in"]],
+    )
+    if summary["meters_with_estimated_solar"]:
+        say(f"Solar power is estimated for {summary['meters_with_estimated_solar']:,} of them.")
+    if summary["meters_with_hidden_use"]:
+        say(
+            f"Panels or a battery hide some use from {summary['meters_with_hidden_use']:,} of them."
+        )
     say(f"Report: {out / 'report.html'}")
 
 
 def _row(name: str, part: dict[str, Any]) -> list[str]:
     from wattprint.reports.page import figure, title_of
 
-    if part["ownership"] is None:
-        return [title_of(name), "not resolvable", "", ""]
-    median_kwh = figure(part["daily_kwh"][2]) if part["daily_kwh"] else ""
+    median_kwh = figure(part["daily_kwh"][2])
     return [title_of(name), f"{part['ownership']:.0%}", median_kwh, f"{part['peak_share']:.1%}"]

@@ -10,6 +10,7 @@ from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.disaggregation.profile.settings import Home
+from wattprint.disaggregation.ranges import kinds_of, ranges_kwh
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 from wattprint.models import Card
 from wattprint.timeseries.timeline import COARSE_S, Grid
@@ -35,9 +36,12 @@ class Breakdown:
     source, assumptions
         The meter's name, and in sentences what its readings left open.
     appliances, not_resolvable
-        Those that have a column, and the names of those that the readings are too coarse for.
+        Those that have a column, and the names of those that the readings cannot show.
     flows
-        A solar home's ``import_w``, ``export_w`` and any ``generation_w``, on the same index.
+        A solar home's ``import_w``, ``export_w`` and any ``generation_w``, on the same index. A net
+        meter's generation is an estimate.
+    measured
+        The columns that are measured circuits or plugs, and no estimates.
 
     Examples
     --------
@@ -60,6 +64,7 @@ class Breakdown:
     not_resolvable: list[str]
     home: Home
     flows: pd.DataFrame | None
+    measured: tuple[str, ...] = ()
 
     @property
     def energy_kwh(self) -> pd.Series:
@@ -68,22 +73,34 @@ class Breakdown:
         return pd.Series(totals, name="energy_kwh") * self.grid.step_s / WATT_SECONDS_PER_KWH
 
     @property
+    def range_kwh(self) -> pd.DataFrame:
+        """``low`` and ``high`` for each part that was found; NaN if the model has no ranges.
+
+        The truth lay between them for 80% of the homes that the model never saw.
+        """
+        kinds = kinds_of(self.power, self.grid.step_s)
+        return ranges_kwh(self.energy_kwh.drop(self.not_found), self.card, kinds, self.measured)
+
+    @property
     def not_found(self) -> list[str]:
         """Appliances that the model knows and the home seems not to have, or never ran."""
-        return [one.name for one in self.appliances if not (self.power[one.name] > 0).any()]
+        estimated = [one.name for one in self.appliances if one.name not in self.measured]
+        return [name for name in estimated if not (self.power[name].to_numpy() > 0).any()]
 
     @property
     def scores(self) -> dict[str, Any]:
         """The model's scores on unseen homes, at the period that is most like this meter's."""
         scores = dict(self.card.scores)
         by_period = scores.pop("periods", {})
+        unscored = set(self.measured)
         if self.grid.step_s > COARSE_S:
             nearest = min(by_period, key=lambda key: abs(int(key) - self.grid.step_s), default="")
-            return by_period.get(nearest, {})
-        taught = {one["name"] for one in self.card.settings.get("taught", [])}
-        if taught:
-            by_name = scores.get("appliances", {})
-            scores["appliances"] = {name: by_name[name] for name in by_name if name not in taught}
+            scores = dict(by_period.get(nearest, {}))
+        else:
+            unscored |= set(self.card.taught)
+        if unscored and "appliances" in scores:
+            by_name = scores["appliances"]
+            scores["appliances"] = {name: by_name[name] for name in by_name if name not in unscored}
         return scores
 
     def __repr__(self) -> str:
@@ -95,7 +112,9 @@ class Breakdown:
     def _repr_html_(self) -> str:
         energy_kwh = self.energy_kwh.drop(self.not_found)
         table = pd.DataFrame({"kWh": energy_kwh, "share": energy_kwh / energy_kwh["aggregate"]})
-        return table.to_html(formatters={"kWh": "{:,.1f}".format, "share": "{:.0%}".format})
+        table = table.join(self.range_kwh.dropna(axis=1, how="all"))
+        formatters = {"share": "{:.0%}".format}
+        return table.to_html(formatters=formatters, float_format="{:,.1f}".format, na_rep="")
 
 
 def list_runs(parts: Parts, index: pd.DatetimeIndex) -> pd.DataFrame:

@@ -31,6 +31,9 @@ _SCHEMA = pa.schema(
         "days": pa.float64(),
         "period_s": pa.float64(),
         "notes": pa.string(),
+        "range_kwh": pa.list_(pa.float64()),
+        "solar_estimated": pa.bool_(),
+        "hidden_by": pa.string(),
     }
 )
 

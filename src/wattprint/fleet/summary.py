@@ -28,6 +28,8 @@ class FleetSums:
     def __init__(self) -> None:
         self._meters = 0
         self._meters_with_notes = 0
+        self._meters_with_estimated_solar = 0
+        self._meters_with_hidden_use = 0
         self._days = 0.0
         self._meters_by_hour = np.zeros(24)
         self._parts: defaultdict[str, _PartSums] = defaultdict(_PartSums)
@@ -36,6 +38,9 @@ class FleetSums:
         days = totals.rows[0]["days"]
         self._meters += 1
         self._meters_with_notes += bool(totals.rows[0]["notes"])
+        # Results that the first release stored lack these two.
+        self._meters_with_estimated_solar += bool(totals.rows[0].get("solar_estimated"))
+        self._meters_with_hidden_use += bool(totals.rows[0].get("hidden_by"))
         self._days += days
         self._meters_by_hour += ~np.isnan(totals.day_w["unexplained"])
 
@@ -78,6 +83,8 @@ class FleetSums:
         return {
             "meters": self._meters,
             "meters_with_notes": self._meters_with_notes,
+            "meters_with_estimated_solar": self._meters_with_estimated_solar,
+            "meters_with_hidden_use": self._meters_with_hidden_use,
             "meter_days": round(self._days, 1),
             "energy_kwh": round(total_kwh, 1),
             "peak_hour": peak_hour,

@@ -1,16 +1,16 @@
 """The little that a fleet keeps of each meter's breakdown."""
 
-import re
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wattprint.billing.summary import summarise
+from wattprint.disaggregation.loads.signature import is_unnamed
 from wattprint.disaggregation.result import Breakdown
 
 UNNAMED = "unnamed_loads"
 OTHER_PARTS = ("always_on", "unexplained")
-_PART_KEYS = ("energy_kwh", "share", "cost", "runs", "confidence", "guess")
+_PART_KEYS = ("energy_kwh", "range_kwh", "share", "cost", "runs", "confidence", "guess")
 
 
 class MeterTotals(NamedTuple):
@@ -25,6 +25,7 @@ class MeterTotals(NamedTuple):
 
 def totals_of(breakdown: Breakdown, price: float | None) -> MeterTotals:
     summary = summarise(breakdown, price=price)
+    solar = summary["solar"] or {}
     no_cost = None if summary["cost"] is None else 0.0
     unused = {"energy_kwh": 0.0, "share": 0.0, "runs": 0, "cost": no_cost}
 
@@ -35,6 +36,8 @@ def totals_of(breakdown: Breakdown, price: float | None) -> MeterTotals:
             **{key: part.get(key) for key in _PART_KEYS},
             "days": round(summary["measured_s"] / 86_400, 4),
             "period_s": summary["period_s"],
+            "solar_estimated": solar.get("estimated", False),
+            "hidden_by": solar.get("hidden_by"),
             "notes": " ".join(summary["assumptions"]),
         }
 
@@ -47,7 +50,7 @@ def totals_of(breakdown: Breakdown, price: float | None) -> MeterTotals:
 
 def pooled_name(name: str) -> str:
     """One home's ``load_1`` is not another's."""
-    return UNNAMED if re.fullmatch(r"load_\d+", name) else name
+    return UNNAMED if is_unnamed(name) else name
 
 
 def _mean_day(breakdown: Breakdown) -> dict[str, list[float]]:

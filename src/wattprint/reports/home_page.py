@@ -1,7 +1,6 @@
 """The householder's report."""
 
 from collections.abc import Mapping
-from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,12 @@ import pandas as pd
 from wattprint.disaggregation.loads.description import as_toml
 from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
-from wattprint.reports.page import PALETTE, REST, pack_series, render, title_of
+from wattprint.reports.page import REST, looks_of, pack_series, render
 
 # Even as pure noise, this many values and the chart library stay under 8 MB.
 _MOST_TIMELINE_VALUES = 1_100_000
 _MOST_RUNS = 2500
-_VERDICTS = ((0.8, "Good"), (0.6, "Fair"), (0.0, "Rough"))
+_SCORES_SHOWN = ("precision", "recall", "daily_error")
 
 
 def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFrame | None) -> str:
@@ -30,11 +29,16 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
         [] if truth is None else [part["name"] for part in stacked if part["name"] in truth]
     )
     true_w = [] if truth is None else [truth[name].to_numpy() for name in true_names]
+    flows = breakdown.flows
+    # The charts by day and by hour draw it as a line, from a last row.
+    made_w = [] if flows is None else list(flows.filter(["generation_w"]).to_numpy().T)
     data = {
+        "solar": _solar_look(summary) if made_w else None,
+        "alwaysOnW": summary["always_on"]["by_month_w"],
         "parts": [{key: part[key] for key in ("name", "title", "colour")} for part in stacked],
         "truthOf": true_names,
         "timeline": pack_series(power.index, step_s, [*series_w, *true_w], _MOST_TIMELINE_VALUES),
-        **_by_day_and_hour(power.index, step_s, series_w),
+        **_by_day_and_hour(power.index, step_s, [*series_w, *made_w]),
         **_runs(breakdown, steady),
     }
     return render(
@@ -51,41 +55,35 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
 
 def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Each found appliance, largest first, then the always-on load and the rest."""
-    colours = dict(
-        zip(dict.fromkeys([*breakdown.card.classes, *summary["appliances"]]), cycle(PALETTE))
-    )
+    found = summary["appliances"]
+    largest_first = sorted(found, key=lambda name: -found[name]["energy_kwh"])
+    totals = found | {name: summary[name] for name in REST}
+    looks = looks_of(totals)
     held_out = breakdown.scores.get("appliances", {})
     parts = []
-    for name, totals in sorted(
-        summary["appliances"].items(), key=lambda item: -item[1]["energy_kwh"]
-    ):
+    for name in [*largest_first, *REST]:
         scores = held_out.get(name, {})
-        known = all(
-            scores.get(key) is not None for key in ("f1", "precision", "recall", "daily_error")
-        )
-        verdict = (
-            next(word for least, word in _VERDICTS if scores["f1"] >= least) if known else None
-        )
-        parts.append(
-            totals
-            | {
-                "name": name,
-                "title": title_of(name),
-                "colour": colours[name],
-                "scores": scores,
-                "verdict": verdict,
-            }
-        )
-    return parts + [
-        summary[name] | look | {"name": name, "verdict": None} for name, look in REST.items()
-    ]
+        is_scored = all(scores.get(key) is not None for key in _SCORES_SHOWN)
+        marks = {"scores": scores if is_scored else None, "measured": name in breakdown.measured}
+        parts.append(totals[name] | looks[name] | marks)
+    return parts
+
+
+def _solar_look(summary: Mapping[str, Any]) -> dict[str, str]:
+    title = "Solar power, estimated" if summary["solar"]["estimated"] else "Solar power"
+    return {"title": title, "colour": "#1c2430"}
 
 
 def _loads(breakdown: Breakdown, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The loads that have no name yet, each with the lines that would give it one."""
     unnamed = {load.name: load for load in breakdown.profile.loads[len(breakdown.home.loads) :]}
     return [
-        part | {"lines": as_toml(unnamed[part["name"]], part["guess"] or "my appliance")}
+        part
+        | {
+            "lines": as_toml(
+                unnamed[part["name"]], "my " + part["name"].replace("load_", "appliance ")
+            )
+        }
         for part in parts
         if part["name"] in unnamed
     ]

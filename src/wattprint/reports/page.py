@@ -2,9 +2,10 @@
 
 import base64
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,24 @@ from wattprint import __version__
 PALETTE = (
     *("#d55e00", "#cc79a7", "#0072b2", "#009e73", "#56b4e9", "#e69f00"),
     *("#7b3294", "#8c510a", "#b8b000", "#01665e", "#c51b7d"),
+)
+# A part has the same colour in every report.
+PART_COLOURS = {
+    "kettle": "#d55e00",
+    "microwave": "#cc79a7",
+    "dishwasher": "#0072b2",
+    "washing_machine": "#009e73",
+    "fridge": "#56b4e9",
+    "heating": "#a50f15",
+    "cooling": "#86e3d6",
+    "water_heater": "#e69f00",
+    "car_charger": "#6a3d9a",
+    "tumble_dryer": "#8c510a",
+    "cooking": "#e8dc3f",
+}
+_OTHER_COLOURS = (
+    *("#b39ddb", "#6b8e23", "#f4a582", "#1b2a6b"),
+    *("#a6d96a", "#e7298a", "#01564e", "#bf9b7a"),
 )
 REST = {
     "always_on": {"title": "Always on", "colour": "#5f6b7a"},
@@ -36,9 +55,28 @@ def title_of(name: str) -> str:
     return name.replace("_", " ").capitalize() if name.islower() else name
 
 
+def looks_of(names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """The ``name``, ``title`` and ``colour`` of each of a meter's parts."""
+    spare = cycle(_OTHER_COLOURS)
+    looks = {}
+    for name in names:
+        look = REST.get(name) or {
+            "title": title_of(name),
+            "colour": PART_COLOURS.get(name) or next(spare),
+        }
+        looks[name] = {"name": name, **look}
+    return looks
+
+
+def span(bounds: Sequence[float] | None) -> str:
+    """A range such as "12.0 to 15.5", or nothing for None."""
+    return " to ".join(map(figure, bounds or ()))
+
+
 def figure(number: float) -> str:
     """About three digits that matter, which is all that an estimate has."""
-    return f"{number:,.{0 if abs(number) >= 100 else 1 if abs(number) >= 10 else 2}f}"
+    decimals = sum(abs(number) < limit for limit in (10, 100))
+    return f"{number:,.{decimals:d}f}"
 
 
 def pack_series(
@@ -79,7 +117,7 @@ def _environment() -> Any:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(figure=figure, title_of=title_of, percent="{:.0%}".format)
+    environment.filters.update(figure=figure, span=span, title_of=title_of, percent="{:.0%}".format)
     environment.globals["plotly_js"] = (files("plotly") / "package_data/plotly.min.js").read_text(
         "utf-8"
     )
