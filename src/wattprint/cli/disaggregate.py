@@ -1,5 +1,6 @@
 """``wattprint disaggregate``."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -16,6 +17,13 @@ def disaggregate(
     model: options.Disaggregator = "default",
     method: Annotated[str | None, Option(metavar="hart", help="Use no model, only steps.")] = None,
     home: options.HomeFile = None,
+    temperature: Annotated[
+        Path | None, Option(metavar="FILE", help="Outdoor temperature, by the hour or the day.")
+    ] = None,
+    measured: Annotated[
+        list[str] | None,
+        Option(metavar="[NAME=]COLUMN|FILE", help="A circuit or plug to make a part. Repeatable."),
+    ] = None,
     price: options.Price = None,
     currency: options.Currency = "",
     overwrite: options.Overwrite = False,
@@ -31,8 +39,11 @@ def disaggregate(
     tariff_for(price, stated.tariff)
     check_folder(out, RESULT_FILES, overwrite=overwrite)
     loaded = model if method else wattprint.load_model(model)
-    flows = wattprint.read_flows(files, **meter | {"tz": meter["tz"] or stated.timezone})
-    breakdown = wattprint.disaggregate(flows, model=loaded, method=method, home=stated)
+    zone = meter["tz"] or stated.timezone
+    flows = wattprint.read_flows(files, **meter | {"tz": zone})
+    breakdown = wattprint.disaggregate(
+        flows, model=loaded, method=method, home=stated, temperature=temperature, measured=measured
+    )
     del flows  # a long recording's readings outweigh everything that is still to be made
     summary = wattprint.write_results(
         breakdown, out, price=price, currency=currency, overwrite=overwrite

@@ -4,7 +4,15 @@ from dataclasses import replace
 
 import pandas as pd
 
-from wattprint.disaggregation.inputs.meter import Meter
+from wattprint.disaggregation.inputs.circuits import (
+    MeasuredLike,
+    as_circuits,
+    note_unused,
+    read_circuit,
+)
+from wattprint.disaggregation.inputs.meter import GRID_FLOWS, Meter
+from wattprint.disaggregation.inputs.place import place_of_zone, zone_name
+from wattprint.disaggregation.inputs.temperature import TemperatureLike, with_temperature
 from wattprint.disaggregation.methods.hart import untrained_hart
 from wattprint.disaggregation.methods.loading import (
     JOB,
@@ -16,6 +24,7 @@ from wattprint.disaggregation.profile.applying import Networks, apply_profile
 from wattprint.disaggregation.profile.claims import add_loads
 from wattprint.disaggregation.profile.home import HomeLike, read_home
 from wattprint.disaggregation.profile.learning import learn_profile, learn_seasons
+from wattprint.disaggregation.profile.measured import without_circuits
 from wattprint.disaggregation.profile.notes import notes_on
 from wattprint.disaggregation.profile.parts import add_up
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
@@ -34,6 +43,8 @@ def learn_home(
     *,
     model: ModelLike = SHIPPED_NAME,
     home: HomeLike = None,
+    temperature: TemperatureLike = None,
+    measured: MeasuredLike = None,
     low_memory: bool = False,
 ) -> HomeProfile:
     """Learn all that an answer takes from the recording as a whole.
@@ -43,7 +54,7 @@ def learn_home(
 
     Parameters
     ----------
-    meter, model, home
+    meter, model, home, temperature, measured
         As for :func:`disaggregate`.
     low_memory
         Work in small chunks, which takes longer.
@@ -63,13 +74,15 @@ def learn_home(
     """
     loaded = load_model(model, job=JOB)
     stated = read_home(home)
-    checked = Meter.of(meter)
+    checked = _check_meter(meter, stated, temperature)
+    circuits_w = _read_circuits(meter, checked, stated, measured)
     with explaining_damage():
         networks = _networks_for(loaded, checked)
         if low_memory:
             for estimator in networks.estimators:
                 estimator.chunk_slots = min(estimator.chunk_slots, _SMALL_CHUNK_SLOTS)
-        return learn_profile(networks, checked, stated).profile
+        rest = without_circuits(checked, circuits_w, stated, networks, None)
+        return learn_profile(networks, rest.meter, rest.home).profile
 
 
 def disaggregate(
@@ -78,6 +91,8 @@ def disaggregate(
     model: ModelLike = SHIPPED_NAME,
     method: str | None = None,
     home: HomeLike = None,
+    temperature: TemperatureLike = None,
+    measured: MeasuredLike = None,
     profile: HomeProfile | None = None,
 ) -> Breakdown:
     """Split whole-house power into appliances.
@@ -94,6 +109,13 @@ def disaggregate(
         ``"hart"`` uses no model, and finds loads without names from their steps alone.
     home
         A :class:`Home`, or the path of a ``home.toml``.
+    temperature
+        Outdoor temperature by time, hourly or daily: a Series, or the path of a weather file. By
+        default it is the column ``temperature_c`` of ``meter``, if there is one.
+    measured
+        Circuits and plugs that have readings of their own, beside those of ``home``. They become
+        parts, and the rest is split. Each is a Series of watts, a column of ``meter`` or a file.
+        Give a mapping from names to those, or a list in which text may be ``"NAME=SOURCE"``.
     profile
         From :func:`learn_home` or an earlier result. By default it is learnt from ``meter``.
 
@@ -111,26 +133,30 @@ def disaggregate(
     """
     loaded = _choose_model(model, method)
     stated = read_home(home)
-    checked = Meter.of(meter, is_net=profile is not None and profile.supply == "solar")
-    _check_zone(meter, checked, stated)
+    _check_profile(profile)
+    is_net = profile is not None and profile.supply == "solar"
+    checked = _check_meter(meter, stated, temperature, is_net=is_net)
+    circuits_w = _read_circuits(meter, checked, stated, measured)
     grid = checked.output_grid
 
     with explaining_damage():
         networks = _networks_for(loaded, checked)
+        rest = without_circuits(checked, circuits_w, stated, networks, profile)
         if profile is None:
-            profile, named, pulses = learn_profile(networks, checked, stated)
+            profile, named, pulses = learn_profile(networks, rest.meter, rest.home)
             parts = add_loads(named, profile, pulses)
         else:
-            profile = _fitted_to(
-                checked, corrected(profile, stated, networks.names), networks, stated
-            )
-            parts = apply_profile(networks, checked, profile, grid)
-        notes = notes_on(networks, checked, profile, parts)
+            profile = corrected(profile, rest.home, networks.names)
+            profile = _fitted_to(rest.meter, profile, networks, rest.home)
+            parts = apply_profile(networks, rest.meter, profile, grid)
+        notes = notes_on(networks, rest.meter, rest.as_present(profile), parts)
+    parts = rest.with_circuits(parts)
 
     index = grid.index(stated.timezone or checked.zone)
     always_on_w = profile.always_on_at(grid.edges_s()[:-1])
     columns = add_up(parts.meter_w, parts.names, parts.power_w, always_on_w)
     flows = flows_on(grid, checked, profile, parts.meter_w)
+    flows |= {name: flows.pop(own) for name, own in GRID_FLOWS.items() if own in flows}
     return Breakdown(
         power=pd.DataFrame(columns, index, copy=False),
         runs=list_runs(parts, index),
@@ -139,9 +165,11 @@ def disaggregate(
         grid=grid,
         period_s=checked.timeline.period_s,
         source=checked.source,
-        assumptions=[*checked.assumptions, *notes],
+        assumptions=[*rest.meter.assumptions, *notes, *note_unused(meter, checked.source)],
         appliances=parts.appliances,
-        not_resolvable=[name for name in networks.names if name not in parts.names],
+        not_resolvable=[
+            name for name in networks.names if name not in (*parts.names, *rest.replaced)
+        ],
         home=stated,
         flows=pd.DataFrame(flows, index) if flows else None,
     )
@@ -170,6 +198,41 @@ def _fitted_to(meter: Meter, profile: HomeProfile, networks: Networks, home: Hom
         return profile
     learnt, _ = learn_seasons(networks.seasonal, meter, home)
     return replace(profile, seasons=learnt.seasons, supply=learnt.supply, floor_w=learnt.floor_w)
+
+
+def _check_profile(profile: object) -> None:
+    if profile is not None and not isinstance(profile, HomeProfile):
+        raise WattprintError(
+            f"{option('profile')} cannot be a {type(profile).__name__}; give a HomeProfile, from "
+            "learn_home, a result's profile or HomeProfile.from_dict."
+        )
+
+
+def _check_meter(
+    readings: pd.Series | pd.DataFrame,
+    home: Home,
+    temperature: TemperatureLike,
+    *,
+    is_net: bool = False,
+) -> Meter:
+    meter = Meter.of(readings, is_net=is_net)
+    zone = home.timezone or meter.zone
+    place = home.location or place_of_zone(zone_name(zone, meter.timeline.start_s[0]))
+    if str(meter.zone) != "UTC":
+        # A series that was given its zone after reading still carries the reader's note.
+        kept = [note for note in meter.assumptions if not was_read_without_zone([note])]
+        meter = replace(meter, assumptions=kept)
+    _check_zone(readings, meter, home)
+    return with_temperature(meter, readings, temperature, zone, place)
+
+
+def _read_circuits(
+    readings: pd.Series | pd.DataFrame, meter: Meter, home: Home, measured: MeasuredLike
+) -> dict[str, pd.Series]:
+    """One that is given outranks the home's of the same name."""
+    circuits = {circuit.name: circuit for circuit in (*home.measured, *as_circuits(measured))}
+    zone = home.timezone or meter.zone
+    return {name: read_circuit(circuit, readings, zone) for name, circuit in circuits.items()}
 
 
 def _check_zone(readings: pd.Series | pd.DataFrame, meter: Meter, home: Home) -> None:

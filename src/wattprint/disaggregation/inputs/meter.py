@@ -8,6 +8,7 @@ import pandas as pd
 
 from wattprint.disaggregation.inputs import checks
 from wattprint.disaggregation.inputs.checks import MOST_POWER_W
+from wattprint.disaggregation.inputs.resolution import Resolution, coarsen, find_coarse_resolution
 from wattprint.disaggregation.inputs.solar import is_net_meter
 from wattprint.errors import WattprintError
 from wattprint.timeseries.grid import epoch_seconds
@@ -16,7 +17,9 @@ from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
 SLOT_S = 30  # the finest period of an answer
 _TEMPERATURE_REACH_S = 13 * 3600  # enough for daily means
-FLOWS = ("import_w", "export_w", "generation_w")
+FLOWS = ("import_w", "export_w", "generation_w", "battery_w")
+# Behind a metered battery the grid's own flows, which the bill needs, are not the net meter's.
+GRID_FLOWS = {"import_w": "grid_import_w", "export_w": "grid_export_w"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Meter:
         source = getattr(readings, "attrs", {}).get("source", "The meter")
         table = _as_table(readings, source)
         flows = {name: column.to_numpy(float, na_value=np.nan) for name, column in table.items()}
+        if "battery_w" in flows and "generation_w" not in flows:
+            flows = {GRID_FLOWS.get(name, name): flow_w for name, flow_w in flows.items()}
         meter = cls(
             timeline=Timeline.of_readings(table["aggregate"]),
             power_w=flows.pop("aggregate"),
@@ -51,7 +56,11 @@ class Meter:
             flows=flows,
         )
         checks.check_extent(meter.timeline, meter.power_w, source)
-        meter = meter._with_export(is_net)._without_invalid()
+        meter = meter._with_export(is_net)
+        resolution = find_coarse_resolution(
+            meter.timeline, meter.flows.get("import_w", meter.power_w)
+        )
+        meter = meter._without_invalid(resolution)._at_resolution(resolution)
         checks.check_levels(meter.power_w, source)
         if not meter.is_net:
             checks.check_not_generation(meter.timeline, meter.power_w, source)
@@ -62,6 +71,9 @@ class Meter:
         net_w = np.where(np.abs(self.power_w) > MOST_POWER_W, np.nan, self.power_w)
         flows = {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)} | self.flows
         return replace(self, flows=flows, is_net=True)
+
+    def noting(self, *notes: str) -> "Meter":
+        return replace(self, assumptions=[*self.assumptions, *notes])
 
     def temperature_on(self, grid: Grid) -> np.ndarray:
         """At the middle of each cell; NaN where no reading is near."""
@@ -81,16 +93,28 @@ class Meter:
         net = self.as_net()
         return net if is_net or is_net_meter(self.timeline, net.flows["export_w"]) else self
 
-    def _without_invalid(self) -> "Meter":
-        invalid = checks.find_invalid(self.power_w, self.source, is_net=self.is_net)
+    def _without_invalid(self, resolution: Resolution | None) -> "Meter":
+        power_w = self.power_w
+        if resolution:  # one large tick in a short reading is no great power
+            tick_w = resolution.tick_wh * 3600 / np.maximum(self.timeline.duration_s, 0.1)
+            power_w = np.minimum(power_w, np.maximum(power_w - tick_w, 0))
+        invalid = checks.find_invalid(power_w, self.source, is_net=self.is_net)
         if not invalid.any():
             return self
         limits = f"below zero or above {MOST_POWER_W // 1000} kW"
-        return self._with_gaps(invalid, f"{invalid.sum():,} readings {limits} were left out.")
+        valid = replace(self, power_w=np.where(invalid, np.nan, self.power_w))
+        return valid.noting(f"{invalid.sum():,} readings {limits} were left out.")
 
-    def _with_gaps(self, gaps: np.ndarray, note: str) -> "Meter":
-        power_w = np.where(gaps, np.nan, self.power_w)
-        return replace(self, power_w=power_w, assumptions=[*self.assumptions, note])
+    def _at_resolution(self, resolution: Resolution | None) -> "Meter":
+        if resolution is None:
+            return self
+        timeline, (power_w, *flows_w) = coarsen(
+            self.timeline, [self.power_w, *self.flows.values()], resolution
+        )
+        flows = dict(zip(self.flows, flows_w, strict=True))
+        return replace(self, timeline=timeline, power_w=power_w, flows=flows).noting(
+            resolution.note
+        )
 
     @property
     def output_step_s(self) -> int:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from wattprint.disaggregation.inputs.circuits import as_circuits
+from wattprint.disaggregation.inputs.place import Place
 from wattprint.disaggregation.loads.signature import Load
 from wattprint.disaggregation.profile.home_schema import (
     HOME_FORMAT,
@@ -43,19 +45,25 @@ def read_home(home: HomeLike) -> Home:
         return Home()
     if isinstance(home, Home):
         return home
+    if not isinstance(home, str | os.PathLike):
+        raise WattprintError(
+            f"{option('home')} cannot be a {type(home).__name__}; "
+            "give a wattprint.Home or the path of a home.toml."
+        )
     path = Path(home)
     remedy = f"check {option('home')}"
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise WattprintError(f"{path.name} is over 1 MB, too large for a home file; {remedy}.")
-        return parse_home(path.read_text("utf-8-sig"), path.name)
+        return parse_home(path.read_text("utf-8-sig"), path.name, path.parent)
     except OSError as error:
         raise WattprintError(f"Cannot read {path} ({error.strerror}); {remedy}.") from error
     except UnicodeError as error:
         raise WattprintError(f"{path.name} is not UTF-8 text; save it in that encoding.") from error
 
 
-def parse_home(text: str, source: str) -> Home:
+def parse_home(text: str, source: str, folder: Path = Path()) -> Home:
+    """The files of measured circuits are looked for in ``folder`` first."""
     try:
         entries = {key.lower(): value for key, value in tomllib.loads(text).items()}
     except tomllib.TOMLDecodeError as error:
@@ -73,12 +81,18 @@ def parse_home(text: str, source: str) -> Home:
         Load(None if load.ignore else load.name, load.power_w, load.minutes, load.pattern)
         for load in file.loads
     ]
+    location = None
+    if file.latitude is not None and file.longitude is not None:
+        location = Place(file.latitude, file.longitude)
     return Home(
         timezone=file.timezone,
         tariff=_tariff(file.tariff) if file.tariff else None,
         lacks=tuple(file.lacks),
         loads=tuple(loads),
         find_loads=file.find_loads,
+        has=tuple(file.has),
+        location=location,
+        measured=as_circuits(file.measured, folder),
     )
 
 
@@ -87,7 +101,7 @@ def _tariff(section: TariffSection) -> Tariff:
         Band(
             name=band.name or f"band {number}",
             price=band.price,
-            start=(band.start or 0) % DAY_MINUTES,
+            start=band.start or 0,
             end=band.end or DAY_MINUTES,
             days=band.days,
             months=band.months,

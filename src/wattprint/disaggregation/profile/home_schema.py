@@ -1,7 +1,5 @@
 """The keys of ``home.toml``. A key's description is the remedy that a wrong value is given."""
 
-import datetime as dt
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -16,57 +14,19 @@ from pydantic import (
 
 from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS
 from wattprint.disaggregation.loads.signature import PATTERNS
-from wattprint.disaggregation.profile.settings import DAY_MINUTES, Band
+from wattprint.disaggregation.profile.calendar import (
+    days_named,
+    listed,
+    lower_case,
+    minute_of_day,
+    months_named,
+)
+from wattprint.disaggregation.profile.settings import DAYS, MONTHS, PRICE, TIME, ZONE, Band
 from wattprint.io.tables.clock import zone_named
 from wattprint.io.tables.names import words
 
 HOME_FORMAT = 1
 _LEAST_LOAD_W = 25  # anything less is most likely in kilowatts
-_DAYS = "mon tue wed thu fri sat sun".split()
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_DAY_RANGES = {"weekday": "mon-fri", "weekend": "sat-sun"}
-
-
-def _listed(value: Any) -> list:
-    return value if isinstance(value, list) else [value]
-
-
-def _lower_case(value: Any) -> str:
-    return str(value).strip().lower()
-
-
-def _minute_of_day(value: Any) -> int:
-    text = value.strftime("%H:%M") if isinstance(value, dt.time) else str(value)
-    hours, minutes = map(int, text.split(":"))
-    if not (0 <= minutes < 60 and 0 <= 60 * hours + minutes <= DAY_MINUTES):
-        raise ValueError
-    return 60 * hours + minutes
-
-
-def _places(ranges: list[str], names: list[str]) -> tuple[int, ...]:
-    """Where some names, or ranges of them that may wrap around, stand among ``names``."""
-    places = []
-    for text in ranges:
-        ends = [names.index(end[:3]) for end in re.split(r"\s*-\s*", text, maxsplit=1)]
-        length = (ends[-1] - ends[0]) % len(names) + 1
-        places += [(ends[0] + step) % len(names) for step in range(length)]
-    if not places:
-        raise ValueError
-    return tuple(places)
-
-
-def _days(value: Any) -> tuple[int, ...]:
-    # Numbers are not taken, since they leave open whether the week starts on Sunday.
-    texts = map(_lower_case, _listed(value))
-    return _places([_DAY_RANGES.get(text.removesuffix("s"), text) for text in texts], _DAYS)
-
-
-def _months(value: Any) -> tuple[int, ...]:
-    def name(number: re.Match[str]) -> str:
-        return _MONTHS[range(1, 13).index(int(number[0]))]
-
-    texts = [re.sub(r"\b\d+\b", name, _lower_case(one)) for one in _listed(value)]
-    return tuple(place + 1 for place in _places(texts, _MONTHS))
 
 
 def _column_name(name: str) -> str:
@@ -76,10 +36,8 @@ def _column_name(name: str) -> str:
 
 
 Text = Annotated[str, Field(pattern=r"\S")]
-Minute = Annotated[int, PlainValidator(_minute_of_day)]
+Minute = Annotated[int, PlainValidator(minute_of_day)]
 Zone = Annotated[Text, AfterValidator(lambda name: zone_named(name).key)]
-_TIME = 'a time such as "23:30"'
-_PRICE = "the cost of a kWh"
 
 
 class Section(BaseModel):
@@ -104,7 +62,7 @@ class LoadSection(Section):
         ge=_LEAST_LOAD_W, description=f"the load's watts, {_LEAST_LOAD_W} or more"
     )
     minutes: float | None = Field(default=None, gt=0, description="its usual length")
-    pattern: Annotated[Literal["steady", "cycling", "ramping"], BeforeValidator(_lower_case)] = (
+    pattern: Annotated[Literal["steady", "cycling", "ramping"], BeforeValidator(lower_case)] = (
         Field(default="steady", description=" or ".join(PATTERNS))
     )
 
@@ -116,15 +74,15 @@ class LoadSection(Section):
 
 
 class BandSection(Section):
-    start: Minute | None = Field(default=None, alias="from", description=_TIME)
-    end: Minute | None = Field(default=None, alias="to", description=_TIME)
+    start: Minute | None = Field(default=None, alias="from", description=TIME)
+    end: Minute | None = Field(default=None, alias="to", description=TIME)
     name: Text | None = Field(default=None, description="text")
-    price: float = Field(description=_PRICE)
-    days: Annotated[tuple[int, ...], PlainValidator(_days)] = Field(
-        default=Band.days, description='days such as ["mon-fri", "sun"]'
+    price: float = Field(description=PRICE)
+    days: Annotated[tuple[int, ...], PlainValidator(days_named)] = Field(
+        default=Band.days, description=DAYS
     )
-    months: Annotated[tuple[int, ...], PlainValidator(_months)] = Field(
-        default=Band.months, description='months such as ["nov-feb"]'
+    months: Annotated[tuple[int, ...], PlainValidator(months_named)] = Field(
+        default=Band.months, description=MONTHS
     )
 
     @model_validator(mode="after")
@@ -135,8 +93,8 @@ class BandSection(Section):
 
 
 class TariffSection(Section):
-    bands: Annotated[list[BandSection], BeforeValidator(_listed)] = []
-    price: float | None = Field(default=None, description=_PRICE)
+    bands: Annotated[list[BandSection], BeforeValidator(listed)] = []
+    price: float | None = Field(default=None, description=PRICE)
     standing_charge: float = Field(default=0, description="the charge for a day")
     export_price: float = Field(default=0, description="what a kWh earns")
     currency: Text = Field(default="", description='a sign such as "$"')
@@ -144,19 +102,38 @@ class TariffSection(Section):
     @model_validator(mode="after")
     def _has_a_price(self) -> "TariffSection":
         if self.price is None and not self.bands:
-            raise ValueError(f"lacks price; give it {_PRICE}")
+            raise ValueError(f"lacks price; give it {PRICE}")
         return self
 
 
 class HomeFile(Section):
     format: int = Field(default=HOME_FORMAT, strict=False, description="a number")
-    timezone: Zone | None = Field(default=None, description="a name such as Europe/London")
+    timezone: Zone | None = Field(default=None, description=ZONE)
     tariff: TariffSection | None = None
-    lacks: Annotated[list[Text], BeforeValidator(_listed)] = Field(
+    lacks: Annotated[list[Text], BeforeValidator(listed)] = Field(
         default=[], description="a list of appliances"
     )
-    loads: Annotated[list[LoadSection], BeforeValidator(_listed)] = []
+    loads: Annotated[list[LoadSection], BeforeValidator(listed)] = []
     find_loads: bool = Field(default=True, description="true or false")
+    has: Annotated[list[Text], BeforeValidator(listed)] = Field(
+        default=[], description="a list of appliances"
+    )
+    latitude: float | None = Field(
+        default=None, ge=-90, le=90, description="degrees north, from -90 to 90"
+    )
+    longitude: float | None = Field(
+        default=None, ge=-180, le=180, description="degrees east, from -180 to 180"
+    )
+    measured: dict[str, Text] | Annotated[list[Text], BeforeValidator(listed)] = Field(
+        default=[],
+        description='each name its column or file, as in dryer = "plug.csv" under [measured]',
+    )
+
+    @model_validator(mode="after")
+    def _whole_location(self) -> "HomeFile":
+        if (self.latitude is None) != (self.longitude is None):
+            raise ValueError("has only one of latitude and longitude; give both or neither")
+        return self
 
 
 # Each table's title in the file, and its keys.
