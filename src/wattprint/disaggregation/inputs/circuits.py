@@ -9,7 +9,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, kind_of
-from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.errors import WattprintError, option
 from wattprint.io.meters.reading import read_meter
 from wattprint.io.meters.roles import listed
@@ -17,6 +16,7 @@ from wattprint.io.tables.clock import was_read_without_zone
 from wattprint.io.tables.names import words
 from wattprint.io.tables.units import without_unit
 from wattprint.timeseries.ordering import in_order
+from wattprint.timeseries.plausibility import MOST_POWER_W
 
 Source = pd.Series | str | os.PathLike[str]
 MeasuredLike = Source | Sequence[Source] | Mapping[str, Source] | pd.DataFrame | None

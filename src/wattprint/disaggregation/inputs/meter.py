@@ -6,13 +6,16 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from wattprint.disaggregation.inputs import checks
-from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.disaggregation.inputs.resolution import Resolution, coarsen, find_coarse_resolution
-from wattprint.disaggregation.inputs.solar import is_net_meter
 from wattprint.errors import WattprintError
 from wattprint.timeseries.grid import epoch_seconds
 from wattprint.timeseries.ordering import in_order
+from wattprint.timeseries.plausibility import (
+    MOST_POWER_W,
+    check_readings,
+    find_invalid,
+    note_on_invalid,
+)
 from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 
 SLOT_S = 30  # the finest period of an answer
@@ -55,16 +58,16 @@ class Meter:
             assumptions=list(readings.attrs.get("assumptions", [])),
             flows=flows,
         )
-        checks.check_extent(meter.timeline, meter.power_w, source)
-        meter = meter._with_export(is_net)
-        resolution = find_coarse_resolution(
-            meter.timeline, meter.flows.get("import_w", meter.power_w)
-        )
-        meter = meter._without_invalid(resolution)._at_resolution(resolution)
-        checks.check_levels(meter.power_w, source)
-        if not meter.is_net:
-            checks.check_not_generation(meter.timeline, meter.power_w, source)
-        return meter
+        resolution = find_coarse_resolution(meter.timeline, flows.get("import_w", meter.power_w))
+        judged_w = meter._without_large_ticks(resolution)
+        is_net = is_net and ("export_w" in flows or bool((judged_w < 0).any()))
+        if check_readings(meter.timeline, judged_w, flows, source, is_net=is_net):
+            meter = meter.as_net()
+        invalid = find_invalid(judged_w, is_net=meter.is_net)
+        if invalid.any():
+            meter = replace(meter, power_w=np.where(invalid, np.nan, meter.power_w))
+            meter = meter.noting(note_on_invalid(invalid))
+        return meter._at_resolution(resolution)
 
     def as_net(self) -> "Meter":
         """With its import and export told apart by their sign, unless they were recorded so."""
@@ -85,25 +88,13 @@ class Meter:
         near = np.abs(known_s[nearest] - middle_s) <= _TEMPERATURE_REACH_S
         return np.where(near, np.interp(middle_s, known_s, self.temperature_c), np.nan)
 
-    def _with_export(self, is_net: bool) -> "Meter":
-        if "generation_w" in self.flows:
-            return self
-        if not ("export_w" in self.flows or np.nanmin(self.power_w) < 0):
-            return self
-        net = self.as_net()
-        return net if is_net or is_net_meter(self.timeline, net.flows["export_w"]) else self
-
-    def _without_invalid(self, resolution: Resolution | None) -> "Meter":
-        power_w = self.power_w
-        if resolution:  # one large tick in a short reading is no great power
-            tick_w = resolution.tick_wh * 3600 / np.maximum(self.timeline.duration_s, 0.1)
-            power_w = np.minimum(power_w, np.maximum(power_w - tick_w, 0))
-        invalid = checks.find_invalid(power_w, self.source, is_net=self.is_net)
-        if not invalid.any():
-            return self
-        limits = f"below zero or above {MOST_POWER_W // 1000} kW"
-        valid = replace(self, power_w=np.where(invalid, np.nan, self.power_w))
-        return valid.noting(f"{invalid.sum():,} readings {limits} were left out.")
+    def _without_large_ticks(self, resolution: Resolution | None) -> np.ndarray:
+        """One large tick in a short reading is no impossible power."""
+        if resolution is None:
+            return self.power_w
+        tick_w = resolution.tick_wh * 3600 / np.maximum(self.timeline.duration_s, 0.1)
+        is_possible = self.power_w - tick_w <= MOST_POWER_W
+        return np.where(is_possible, np.minimum(self.power_w, MOST_POWER_W), self.power_w)
 
     def _at_resolution(self, resolution: Resolution | None) -> "Meter":
         if resolution is None:
