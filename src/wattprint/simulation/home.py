@@ -5,11 +5,20 @@ import pandas as pd
 
 from wattprint.errors import check_positive
 from wattprint.io.tables.clock import zone_named
+from wattprint.simulation import large_loads
 from wattprint.simulation.appliances import APPLIANCES
-from wattprint.simulation.other_loads import OTHER_LOADS
+from wattprint.simulation.other_loads import OTHER_LOADS, hob, oven
 from wattprint.simulation.shapes import HOUR, STEP_S, Device, add_at, samples
+from wattprint.simulation.space_conditioning import space_conditioning
 
-MODELS = APPLIANCES | OTHER_LOADS
+LARGE_LOADS = {
+    "tumble_dryer": large_loads.tumble_dryer,
+    "cooking": large_loads.cooking,
+    "water_heater": large_loads.water_heater,
+    "car_charger": large_loads.car_charger,
+    "heating": space_conditioning,
+}
+MODELS = APPLIANCES | LARGE_LOADS | OTHER_LOADS
 # For each load, the hours at which it may be started and the probability that it is, on any day.
 _HABITS: dict[str, dict[float, float]] = {
     "kettle": {7: 0.95, 10.5: 0.4, 16: 0.6, 20.5: 0.7},
@@ -62,8 +71,9 @@ def simulate_home(
         zone_named(tz)
     rng = np.random.default_rng(seed)
     length = samples(days * 24 * HOUR)
+    models = MODELS | {"oven": oven, "hob": hob}
     power_w = {
-        name: _use_by_habit(rng, MODELS[name](rng), habit, days) for name, habit in _HABITS.items()
+        name: _use_by_habit(rng, models[name](rng), habit, days) for name, habit in _HABITS.items()
     }
     cool_two_days = APPLIANCES["fridge"](rng)
     power_w["fridge"] = np.concatenate([cool_two_days() for _ in range(days // 2 + 1)])[:length]

@@ -1,9 +1,10 @@
-"""Models of loads that the shipped model must learn to leave alone."""
+"""Models of loads that the shipped model must learn to leave alone, and a plain oven and hob."""
 
 import numpy as np
 from numpy.random import Generator
 
 from wattprint.simulation.shapes import (
+    HOUR,
     MINUTE,
     Device,
     add_at,
@@ -77,64 +78,26 @@ def iron(rng: Generator) -> Device:
     )
 
 
-def room_heater(rng: Generator) -> Device:
-    on_s = log_uniform(rng, 60, 900)
+def table_cooker(rng: Generator) -> Device:
+    """An air fryer, sandwich grill or rice cooker."""
+    on_s = log_uniform(rng, 15, 90)
     return _thermostatic(
         rng,
-        rng.uniform(600, 3000),
-        base_w=rng.choice([0, 0, 25]),
-        warm_up_minutes=(4, 60),
+        rng.uniform(600, 1700),
+        base_w=rng.choice([0, 30]),
+        warm_up_minutes=(2, 7),
         on_s=on_s,
-        off_s=on_s * log_uniform(rng, 0.5, 4),
-        minutes=(30, 400),
+        off_s=on_s * log_uniform(rng, 0.5, 3),
+        minutes=(2, 20),
     )
 
 
-def tumble_dryer(rng: Generator) -> Device:
-    element_w = rng.uniform(1600, 2700) if rng.random() < 0.75 else rng.uniform(4000, 5500)
-    motor_w = rng.uniform(120, 280)
-    heating = _thermostatic(
-        rng,
-        element_w,
-        base_w=motor_w,
-        warm_up_minutes=(8, 60),
-        on_s=log_uniform(rng, 60, 500),
-        off_s=log_uniform(rng, 20, 200),
-        minutes=(8, 60),
-    )
-    return lambda: np.r_[heating(), noisy(rng, flat(motor_w, rng.uniform(4, 12) * MINUTE), 0.03)]
-
-
-def heat_pump_dryer(rng: Generator) -> Device:
-    top_w = rng.uniform(500, 1000)
-
-    def dry() -> np.ndarray:
-        seconds = rng.uniform(60, 160) * MINUTE
-        reversing = 1 - switching(rng, rng.uniform(200, 600), 10, seconds)
-        return noisy(rng, ramp(0.65 * top_w, top_w, seconds) - 130 * reversing, 0.02)
-
-    return dry
-
-
-def water_heater(rng: Generator) -> Device:
-    element_w = rng.uniform(1400, 3300) if rng.random() < 0.75 else rng.uniform(3500, 4800)
-
-    def heat() -> np.ndarray:
-        pieces = [flat(element_w, log_uniform(rng, 7, 130) * MINUTE)]
-        for _ in range(rng.choice([0, 0, 1, 2, 3])):
-            pieces.append(flat(0, log_uniform(rng, 10, 120) * MINUTE))
-            pieces.append(flat(element_w, log_uniform(rng, 5, 25) * MINUTE))
-        return noisy(rng, np.concatenate(pieces), 0.005)
-
-    return heat
-
-
-def compressor(rng: Generator) -> Device:
-    """An air conditioner, heat pump, furnace blower or well pump."""
-    running_w = log_uniform(rng, 320, 3800)
+def small_motor(rng: Generator) -> Device:
+    """A gas furnace's blower or a dehumidifier."""
+    running_w = log_uniform(rng, 260, 750)
     on_s = log_uniform(rng, 4, 40) * MINUTE
     off_s = on_s * log_uniform(rng, 0.5, 4)
-    excess = rng.uniform(-0.3, 0.15)
+    excess = rng.uniform(-0.15, 0.15)
 
     def cycle() -> np.ndarray:
         pieces = []
@@ -144,6 +107,35 @@ def compressor(rng: Generator) -> Device:
         return noisy(rng, np.concatenate(pieces[:-1]), 0.015)
 
     return cycle
+
+
+def pool_pump(rng: Generator) -> Device:
+    """It primes, and then filters for the hours of its timer, perhaps at several speeds."""
+    top_w = log_uniform(rng, 500, 2200)
+    speeds = [1] if rng.random() < 0.65 else rng.uniform(0.15, 1, rng.integers(1, 4))
+    seconds = rng.uniform(3, 10) * HOUR / len(speeds)
+
+    def circulate() -> np.ndarray:
+        filtering = [settling(top_w * speed, 0.03, 600, seconds) for speed in speeds]
+        return noisy(rng, np.concatenate([flat(top_w, 3 * MINUTE), *filtering]), 0.012)
+
+    return circulate
+
+
+def well_pump(rng: Generator) -> Device:
+    """It refills a pressure tank in like pulses, each with an inrush."""
+    running_w = rng.uniform(550, 1900)
+    fill_s = log_uniform(rng, 35, 180)
+
+    def refill() -> np.ndarray:
+        pieces = []
+        for _ in range(rng.integers(1, 8)):
+            power_w = ramp(running_w, running_w * 0.93, fill_s * rng.lognormal(0, 0.15))
+            power_w[0] *= rng.uniform(1, 2)
+            pieces += [power_w, flat(0, log_uniform(rng, 2, 90) * MINUTE)]
+        return noisy(rng, np.concatenate(pieces[:-1]), 0.01)
+
+    return refill
 
 
 def drifting_load(rng: Generator) -> Device:
@@ -157,16 +149,6 @@ def drifting_load(rng: Generator) -> Device:
         return top_w * clouds * np.sin(np.linspace(0, 3.14, length)) ** rng.random()
 
     return drift
-
-
-def car_charger(rng: Generator) -> Device:
-    rated_w = rng.choice([1400, 2300, 3600, 7200]) * rng.uniform(0.95, 1.05)
-    charging = _steady(rng, rated_w, (45, 360), 0.004)
-    return lambda: np.r_[charging(), ramp(rated_w, 0.2 * rated_w, rng.uniform(0, 25) * MINUTE)]
-
-
-def shower(rng: Generator) -> Device:
-    return _steady(rng, rng.uniform(6500, 10500), (3, 15), 0.005)
 
 
 def toaster(rng: Generator) -> Device:
@@ -217,17 +199,12 @@ def electronics(rng: Generator) -> Device:
 
 
 OTHER_LOADS = {
-    "oven": oven,
-    "hob": hob,
     "iron": iron,
-    "room_heater": room_heater,
-    "tumble_dryer": tumble_dryer,
-    "heat_pump_dryer": heat_pump_dryer,
-    "water_heater": water_heater,
-    "compressor": compressor,
+    "table_cooker": table_cooker,
+    "small_motor": small_motor,
+    "pool_pump": pool_pump,
+    "well_pump": well_pump,
     "drifting_load": drifting_load,
-    "car_charger": car_charger,
-    "shower": shower,
     "toaster": toaster,
     "vacuum_cleaner": vacuum_cleaner,
     "hair_dryer": hair_dryer,

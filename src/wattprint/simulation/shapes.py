@@ -1,6 +1,6 @@
 """Pieces of a power trace, in watts, one sample every ``STEP_S`` seconds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from numpy.random import Generator
@@ -45,6 +45,25 @@ def switching(
 
 def noisy(rng: Generator, power_w: np.ndarray, share: float) -> np.ndarray:
     return power_w * np.maximum(0, rng.normal(1, share, len(power_w)))
+
+
+def wandering(rng: Generator, length: int, share: float, knot_s: float) -> np.ndarray:
+    """Factors about one, which stray by about ``share`` and change course every ``knot_s``."""
+    places = np.arange(length) * STEP_S / knot_s
+    knots = rng.lognormal(0, share, int(places[-1]) + 2)
+    return np.interp(places, np.arange(len(knots)), knots)
+
+
+def on_mains(rng: Generator, power_w: np.ndarray) -> np.ndarray:
+    """A load whose power follows the supply's voltage."""
+    drift = wandering(rng, len(power_w), log_uniform(rng, 0.003, 0.02), log_uniform(rng, 60, 1800))
+    return noisy(rng, power_w * drift, 0.003)
+
+
+def one_of(rng: Generator, shares: Mapping[Callable[[Generator], Device], float]) -> Device:
+    """A unit of one of several designs, each drawn with its share of the market."""
+    designs = list(shares)
+    return designs[rng.choice(len(designs), p=list(shares.values()))](rng)
 
 
 def add_at(total_w: np.ndarray, run_w: np.ndarray, start: int) -> None:

@@ -9,7 +9,15 @@ SLOT_S = 300
 PERIODS_S = (300, 600, 900, 1800, 3600)
 CHANNELS = 16
 # Mean watts of an interval from which each appliance counts as having run in it.
-ON_W = {"kettle": 25, "microwave": 10, "dishwasher": 15, "washing_machine": 15, "fridge": 5}
+ON_W = {
+    "kettle": 25,
+    "microwave": 10,
+    "dishwasher": 15,
+    "washing_machine": 15,
+    "fridge": 5,
+    "tumble_dryer": 50,
+    "cooking": 50,
+}
 # How many slots to either side an input can depend on.
 REACH_SLOTS = 192
 

@@ -13,6 +13,8 @@ from wattprint.timeseries.timeline import COARSE_S, Grid, Timeline
 SAMPLES_PER_SLOT = 5
 SAMPLE_S = SLOT_S // SAMPLES_PER_SLOT
 METER_CHANNELS = 16
+# A network for large loads also gets, in kW, the floor and the power above it.
+LARGE_METER_CHANNELS = 18
 _CHANNELS_AN_APPLIANCE = 3
 # How many slots to either side an input can depend on: half of the longest floor's window.
 REACH_SLOTS = 360
@@ -71,9 +73,9 @@ def rolling_floor(power_w: np.ndarray, reach: int) -> np.ndarray:
     return minimum_filter1d(np.fmin(power_w, np.inf), 2 * reach + 1, mode="nearest")
 
 
-def channel_count(appliances: int) -> int:
+def channel_count(appliances: int, meter_channels: int = METER_CHANNELS) -> int:
     """Rounded up to a multiple of 16, which the runtime's quickest kernels need."""
-    return 16 * math.ceil((METER_CHANNELS + _CHANNELS_AN_APPLIANCE * appliances) / 16)
+    return 16 * math.ceil((meter_channels + _CHANNELS_AN_APPLIANCE * appliances) / 16)
 
 
 def working_level(power_w: np.ndarray, on_w: float) -> float:
@@ -84,7 +86,7 @@ def working_level(power_w: np.ndarray, on_w: float) -> float:
     return float(np.quantile(running_w, 0.7, weights=running_w, method="inverted_cdf"))
 
 
-def network_inputs(slots: Slots, level_w: np.ndarray) -> np.ndarray:
+def network_inputs(slots: Slots, level_w: np.ndarray, meter_channels: int = METER_CHANNELS) -> np.ndarray:
     """Inputs of shape (..., channels, slots), all zero in gaps.
 
     Levels are taken above rolling floors so that a home's base load does not matter. Most come
@@ -104,7 +106,7 @@ def network_inputs(slots: Slots, level_w: np.ndarray) -> np.ndarray:
     dip = power - slots.low_w
 
     level_w = level_w.astype(np.float32)[..., None]
-    shape = (*power.shape[:-1], channel_count(level_w.shape[-2]), power.shape[-1])
+    shape = (*power.shape[:-1], channel_count(level_w.shape[-2], meter_channels), power.shape[-1])
     inputs = np.zeros(shape, np.float32)
     np.stack(
         [
@@ -120,12 +122,15 @@ def network_inputs(slots: Slots, level_w: np.ndarray) -> np.ndarray:
         axis=-2,
         out=inputs[..., :METER_CHANNELS, :],
     )
+    if meter_channels == LARGE_METER_CHANNELS:
+        inputs[..., METER_CHANNELS, :] = np.minimum(above_floor / 1000, 25)
+        inputs[..., METER_CHANNELS + 1, :] = np.minimum(floor / 1000, 25)
 
     def likeness(size_w: np.ndarray) -> np.ndarray:
-        return 1 / (1 + np.square(10 * (size_w[..., None, :] / level_w - 1.03)))
+        return 1 / (1 + np.square(size_w[..., None, :] * (10 / level_w) - 10.3))
 
-    used_channels = METER_CHANNELS + _CHANNELS_AN_APPLIANCE * level_w.shape[-2]
-    indicators = inputs[..., METER_CHANNELS:used_channels, :]
+    used_channels = meter_channels + _CHANNELS_AN_APPLIANCE * level_w.shape[-2]
+    indicators = inputs[..., meter_channels:used_channels, :]
     indicators[..., 0::3, :] = np.arcsinh(level_w / 1000)
     indicators[..., 1::3, :] = 2 * np.sign(wide_step)[..., None, :] * likeness(np.abs(wide_step))
     indicators[..., 2::3, :] = 2 * likeness(pulse + rise)

@@ -54,6 +54,28 @@ STANDARD = {
         Appliance("fridge", 50, 60, 12, continuous=True),
     )
 }
+# The large loads. To the fine network, ``heating`` is all that heats or cools rooms.
+LARGE = {
+    appliance.name: appliance
+    for appliance in (
+        Appliance("tumble_dryer", 100, 600, 300),
+        Appliance("cooking", 200, 120, 600),
+        Appliance("water_heater", 250, 12, 60),
+        Appliance("car_charger", 600, 600, 600),
+        Appliance("heating", 200, 120, 120),
+    )
+}
+_NAMES_OF_KINDS = {
+    "fridge": r"(chest_)?(fridge|refrigerator|freezer)(_and)?(_freezer)?",
+    "tumble_dryer": r"(tumble_?|clothes_|laundry_)?dr[yi]er",
+    "cooking": r"(electric_|induction_|wall_)?(oven|stove|hob|cooker|cook_?top|range)",
+    "water_heater": (
+        r"(electric_)?(shower|immersion(_heater)?|hot_water(_heater|_tank)?|water_?heater|geyser)"
+    ),
+    "car_charger": r"(ev|car|electric_(car|vehicle))(_charger|_charging)?|evse|wallbox",
+    "heating": r"heat_?pump|(electric_)?(space_|room_|storage_|electric_)heat(er|ers|ing)",
+    "cooling": r"air_?con(ditioner|ditioning)?",
+}
 
 
 def appliances_of(card: Card) -> list[Appliance]:
@@ -70,8 +92,10 @@ def every_appliance(card: Card) -> list[Appliance]:
 def kind_of(name: str) -> str:
     """What a sub-meter's name stands for: "Dish washer 2" is a dishwasher, a freezer a fridge."""
     kind = re.sub(r"_\d$", "", "_".join(words(name))).replace("dish_washer", "dishwasher")
-    cold = re.fullmatch(r"(chest_)?(fridge|refrigerator|freezer)(_and)?(_freezer)?", kind)
-    return "fridge" if cold else kind
+    for known, names in _NAMES_OF_KINDS.items():
+        if re.fullmatch(names, kind):
+            return known
+    return kind
 
 
 def columns_for(name: str, columns: Iterable[str], classes: Collection[str]) -> list[str]:

@@ -22,8 +22,10 @@ _SCALE_W = {
     "dishwasher": 500,
     "washing_machine": 400,
     "fridge": 60,
+    "tumble_dryer": 1000,
+    "cooking": 800,
 }
-_UNET_LEVELS = ((32, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
+_UNET_LEVELS = ((48, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
 
 
 class CoarseEstimator(Estimator):

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from wattprint.disaggregation.inputs.appliances import LARGE
 from wattprint.disaggregation.training_set.base import TrainingSet
 from wattprint.disaggregation.training_set.homes import pooled_submeter_w
 from wattprint.extras import needing_extra
@@ -26,5 +29,7 @@ def output_scales_w(training_set: TrainingSet) -> list[float]:
     scales_w = list(start.card.settings["scale_w"]) if start else []
     for appliance in training_set.appliances[len(scales_w) :]:
         power_w = pooled_submeter_w(training_set.homes, appliance.name)
+        if training_set.pool and appliance.name in LARGE:  # few homes meter one, or none
+            power_w = np.array([unit.level_w for unit in training_set.pool.units[appliance.name]])
         scales_w.append(round(float(power_w[power_w >= appliance.on_w].mean()), 1))
     return scales_w

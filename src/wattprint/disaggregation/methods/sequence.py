@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from wattprint.disaggregation.features import fine as features
-from wattprint.disaggregation.inputs.appliances import STANDARD, kind_of
+from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, kind_of
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.disaggregation.methods.network import NetworkMethod, output_scales_w
 from wattprint.disaggregation.training_set.augmenter import Augmentation, Augmenter
@@ -21,8 +21,10 @@ from wattprint.models.runtime import open_graph
 NETWORK_REACH_SLOTS = 17 * ALIGN_SLOTS
 
 _VALIDATION_BATCHES = 6
+# Large loads are on for hours and often in doubt, so their loss would drown a microwave's.
+_LARGE_IMPORTANCE = 0.5
 # A model of many homes must suit others too; in one of a few, their own appliances should prevail.
-_GENERAL = Augmentation(untouched_share=0.25, synthetic_share=0.5, stretch=1.3, crowding=1.8)
+_GENERAL = Augmentation(untouched_share=0.25, synthetic_share=0.5, stretch=1.3, crowding=1.6, noise_share=0.03)
 _LOCAL = Augmentation(untouched_share=0.5, synthetic_share=0.05, stretch=1.1)
 # The probability from which an appliance counts as on, chosen on REFIT homes held out of training.
 # It is below a half because the network doubts a home that it has not seen more than it should.
@@ -37,11 +39,12 @@ class SequenceEstimator(Estimator):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
         self._graph = open_graph(model.graph)
+        self._meter_channels = _stored_meter_channels(model)
         self._on_probability = np.array(model.card.settings["on_chance"])[:, None]
         self.least_sureness = np.array(model.card.settings["least_sureness"])
 
     def __call__(self, slots: features.Slots, level_w: np.ndarray) -> Estimate:
-        inputs = features.network_inputs(slots, level_w)
+        inputs = features.network_inputs(slots, level_w, self._meter_channels)
         probability, running_w, idle_w = (output[0] for output in self._graph(inputs[None]))
         return Estimate.from_states(probability, running_w, idle_w, self._on_probability)
 
@@ -54,19 +57,29 @@ class SequenceMethod(NetworkMethod):
 
     def fit(self, training_set: TrainingSet) -> Fitted:
         from wattprint.disaggregation.networks.fitting import fit_network
-        from wattprint.disaggregation.networks.unet import UNet
+        from wattprint.disaggregation.networks.unet import LARGE_LEVELS, LEVELS, UNet
 
         on_w = [appliance.on_w for appliance in training_set.appliances]
         scale_w = output_scales_w(training_set)
+        meter_channels = _meter_channels(training_set)
+        build = partial(
+            UNet,
+            on_w,
+            scale_w,
+            meter_channels=meter_channels,
+            importance=[_LARGE_IMPORTANCE if name in LARGE else 1 for name in training_set.names],
+            levels=LEVELS if meter_channels == features.METER_CHANNELS else LARGE_LEVELS,
+            excite=self.excite,
+        )
         network = fit_network(
             self.name,
             training_set,
-            partial(UNet, on_w, scale_w, excite=self.excite),
-            FineWindows(_augmenter(training_set)).batch,
+            build,
+            FineWindows(_augmenter(training_set), meter_channels).batch,
             validation=_validation_batches(training_set),
             learning_rate=_learning_rate(training_set),
             optimiser="muon",
-            input_shape=(1, features.channel_count(len(on_w)), 4 * ALIGN_SLOTS),
+            input_shape=(1, features.channel_count(len(on_w), meter_channels), 4 * ALIGN_SLOTS),
             free_axes={2: ALIGN_SLOTS},
         )
         kinds = [kind_of(name) for name in training_set.names]
@@ -76,26 +89,46 @@ class SequenceMethod(NetworkMethod):
             "least_sureness": _least_presence_scores(training_set),
             "steps": network.steps,
         }
-        return Fitted(settings=settings, graph=network.graph)
+        return Fitted(settings=settings, graph=network.graph, inputs={"meter_channels": meter_channels})
 
     def load(self, model: Model) -> Estimator:
         return SequenceEstimator(model)
 
 
+def _stored_meter_channels(model: Model) -> int:
+    return int(model.card.inputs.get("meter_channels", features.METER_CHANNELS))
+
+
+def _meter_channels(training_set: TrainingSet) -> int:
+    """A starting model's; otherwise those for large loads, if there is one to learn."""
+    if training_set.start_from:
+        return _stored_meter_channels(training_set.start_from)
+    if any(kind_of(name) in LARGE for name in training_set.names):
+        return features.LARGE_METER_CHANNELS
+    return features.METER_CHANNELS
+
+
 def _augmenter(training_set: TrainingSet) -> Augmenter:
     homes = training_set.homes
     appliances = training_set.appliances
-    standard = [name for name in training_set.names if name in STANDARD]
-    if len(homes) > 2 and standard == training_set.names:
+    if training_set.pool or (len(homes) > 2 and set(training_set.names) <= set(STANDARD)):
         augmentation = _GENERAL
         simulated = list(SIMULATED_KINDS)
     else:
         augmentation = _LOCAL
         # Simulated units keep a starting model's unmetered appliances in practice.
-        simulated = [name for name in standard if name not in training_set.metered]
-    seed = training_set.options.seed
-    pool = training_set.pool or pool_of_homes(homes, appliances, seed=seed, simulated=simulated)
-    return Augmenter(homes, pool, appliances, augmentation)
+        metered_kinds = {kind_of(name) for name in training_set.metered}
+        simulated = [
+            name
+            for name in training_set.names
+            if name in SIMULATED_KINDS and name not in metered_kinds
+        ]
+    options = training_set.options
+    pool = training_set.pool or pool_of_homes(
+        homes, appliances, seed=options.seed, simulated=simulated
+    )
+    window_samples = options.window_slots * features.SAMPLES_PER_SLOT
+    return Augmenter(homes, pool, appliances, augmentation, window_samples=window_samples)
 
 
 def _validation_batches(training_set: TrainingSet) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -104,7 +137,7 @@ def _validation_batches(training_set: TrainingSet) -> list[tuple[np.ndarray, np.
     as_recorded = Augmenter(
         training_set.validation, ActivationPool(), training_set.appliances, Augmentation()
     )
-    windows = FineWindows(as_recorded)
+    windows = FineWindows(as_recorded, _meter_channels(training_set))
     rng = np.random.default_rng(training_set.options.seed)
     return [windows.batch(rng) for _ in range(_VALIDATION_BATCHES)]
 

@@ -65,6 +65,7 @@ def fit_network(
         validation=validation,
         checkpoint=checkpoint,
         progress=options.progress,
+        workers=options.workers,
     )
     round_weights(network)
     graph = export_graph(network, torch.zeros(input_shape), free_axes)

@@ -12,6 +12,8 @@ from wattprint.disaggregation.networks.layers import convolution
 STRIDE = 4
 # Width, kernel, blocks on the way down and squeeze span, at 30 s, 2 min, 8 min and 32 min a step.
 LEVELS = ((32, 3, 1, 16), (64, 3, 1, 8), (96, 5, 1, 2), (112, 3, 3, 1))
+# Large loads are told apart over hours, where width costs little time.
+LARGE_LEVELS = ((32, 3, 1, 16), (64, 3, 1, 8), (112, 5, 1, 2), (160, 3, 3, 1))
 
 
 def _stretch(sequence: Tensor, factor: int) -> Tensor:
@@ -42,8 +44,12 @@ class Block(nn.Module):
 
 
 class UNet(nn.Module):
-    """Maps inputs (batch, channels, slots) to each appliance's state and power in every slot."""
+    """Maps inputs (batch, channels, slots) to each appliance's state and power in every slot.
 
+    ``importance`` weighs each appliance's share of the loss.
+    """
+
+    importance: Tensor
     scale_w: Tensor
     on_w: Tensor
 
@@ -53,12 +59,19 @@ class UNet(nn.Module):
         scale_w: Sequence[float],
         *,
         channels: int | None = None,
+        meter_channels: int = METER_CHANNELS,
+        importance: Sequence[float] | None = None,
         levels: Sequence[tuple[int, ...]] = LEVELS,
         excite: bool = True,
     ) -> None:
         super().__init__()
         self.register_buffer("on_w", torch.tensor(on_w).float()[:, None], persistent=False)
         self.register_buffer("scale_w", torch.tensor(scale_w).float()[:, None], persistent=False)
+        weights = torch.tensor(importance or [1] * len(on_w)).float()
+        self.register_buffer("importance", weights, persistent=False)
+        # The inputs in kW, of which an appliance's power may be a share.
+        self.copied_channels = [0, *range(METER_CHANNELS, meter_channels)]
+        channels = channels or channel_count(len(on_w), meter_channels)
         self.down = nn.ModuleList()
         self.lift = nn.ModuleList()
         self.up = nn.ModuleList()
@@ -67,7 +80,7 @@ class UNet(nn.Module):
             if level:
                 entry = nn.Conv2d(finer, width, (1, STRIDE + 2), stride=(1, STRIDE), padding=(0, 1))
             else:
-                entry = convolution(channels or channel_count(len(on_w)), width, 5)
+                entry = convolution(channels, width, 5)
             body = [Block(width, kernel, span, excite=excite) for _ in range(blocks)]
             self.down.append(nn.Sequential(entry, nn.ReLU(), *body))
             if level:
@@ -75,9 +88,9 @@ class UNet(nn.Module):
             if level < len(levels) - 1:
                 self.up.append(Block(width, kernel, span, excite=excite))
             finer = width
-        self.head = convolution(levels[0][0], 4 * len(on_w), 1)
+        self.head = convolution(levels[0][0], (3 + len(self.copied_channels)) * len(on_w), 1)
         # From zero, the inputs of an appliance that is added later disturb nothing.
-        self.get_parameter("down.0.0.weight").data[:, METER_CHANNELS:] = 0
+        self.get_parameter("down.0.0.weight").data[:, meter_channels:] = 0
 
     def heads(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The logit of being on, and the power if on and if off: (batch, appliances, slots)."""
@@ -89,10 +102,12 @@ class UNet(nn.Module):
         for lift, block, skip in zip(self.lift[::-1], self.up[::-1], skips[-2::-1], strict=True):
             sequence = block(skip + _stretch(lift(sequence), STRIDE))
         raw = self.head(sequence.relu()).squeeze(2).float().contiguous()
-        logit, level, share, idle = raw.unflatten(1, (-1, 4)).unbind(2)
+        logit, level, *shares, idle = raw.unflatten(1, (len(self.on_w), -1)).unbind(2)
         # A heater's power is easier to copy from the meter than to rebuild from features.
-        copied_w = torch.sigmoid(share - 2) * 1000 * inputs[:, :1]
-        running_w = self.on_w + self.scale_w * functional.softplus(level - 1) + copied_w
+        running_w = self.on_w + self.scale_w * functional.softplus(level - 1)
+        for share, channel in zip(shares, self.copied_channels, strict=True):
+            source_w = 1000 * inputs[:, channel : channel + 1]
+            running_w = running_w + torch.sigmoid(share - 2) * source_w
         return logit - 2, running_w, self.on_w * torch.sigmoid(idle - 3)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -111,4 +126,4 @@ class UNet(nn.Module):
         error = state + (given_state + 0.5 * blended) / self.scale_w
         # Without this a fridge, on half the time, would drown a kettle.
         weight = (on.sum((0, 2)) + 100) / (known.sum((0, 2)) + 1000)
-        return (error * known * weight[:, None].rsqrt()).mean()
+        return (error * known * (self.importance * weight.rsqrt())[:, None]).mean()

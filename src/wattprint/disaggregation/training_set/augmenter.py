@@ -11,7 +11,7 @@ from numpy.random import Generator
 from wattprint.disaggregation.features.fine import SAMPLE_S, SAMPLES_PER_SLOT
 from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, ActivationPool, Unit
+from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, UNMETERED, ActivationPool, Unit
 from wattprint.simulation.shapes import add_at, log_uniform
 
 WINDOW_SLOTS = 1024
@@ -32,7 +32,9 @@ class WeightedChoice(Generic[Item]):
         return self._items[min(self._bounds.searchsorted(rng.random()), len(self._items) - 1)]
 
 
-_UNITS_IN_A_HOME = WeightedChoice([0, 1, 2, 3], [0.04, 0.55, 0.28, 0.13])
+_UNITS_IN_A_HOME = WeightedChoice([0, 1, 2, 3], [0.09, 0.53, 0.26, 0.12])
+# In a recorded home, which has large loads of its own, pasted ones are this much rarer.
+_RECORDED_OWNERSHIP = 0.55
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,18 @@ class Augmentation:
         Largest factor by which a pasted run's length changes; its power changes by the root.
     crowding
         How many times as often as usual the other loads run. More of them make fewer false runs.
+    noise_share
+        The share of the synthetic windows that hold noise and no appliance.
+    use
+        How often the named appliances run, as a share of the pool's rates.
     """
 
     untouched_share: float = 1
     synthetic_share: float = 0
     stretch: float = 1
     crowding: float = 1
+    noise_share: float = 0
+    use: float = 1
 
 
 @dataclass(frozen=True)
@@ -121,6 +129,9 @@ class Augmenter:
         background, total_w = self._draw_background(rng, home)
         truth_w = np.zeros((len(self._appliances), self._length), np.float32)
         mixture = Mixture(total_w, truth_w, np.full(len(truth_w), np.nan), detailed)
+        if home is None and rng.random() < self._augmentation.noise_share:
+            total_w[:] = self._draw_noise(rng)
+            return mixture
         # People do several things at once, so half of all runs gather at a few busy moments.
         busy = rng.integers(0, self._length, 2 * self._length // WINDOW_SAMPLES)
 
@@ -137,22 +148,52 @@ class Augmenter:
                 self._remove_own(background, mixture, row)
             if replaced and appliance.continuous:
                 self._add_continuous(rng, mixture, row)
-            elif replaced and rng.random() < 0.9:
+            elif replaced and self._is_owned(rng, appliance.name, home, usual_share=0.9):
                 self._add_runs(rng, mixture, row, busy)
 
         if not (background and background.untouched):
             crowding = rng.uniform(0, 1.2) if home else rng.uniform(0.3, 2.2)
             crowding *= self._augmentation.crowding
             for kind in self._distractors:
-                if (kind, detailed) in self._units:
-                    self._paste(rng, kind, detailed, busy, total_w, crowding)
+                if (kind, detailed) in self._units and self._is_owned(rng, kind, home):
+                    self._add_distractor(rng, mixture, kind, busy, crowding)
         return mixture
+
+    def _is_owned(
+        self, rng: Generator, kind: str, home: TrainingHome | None, usual_share: float = 1
+    ) -> bool:
+        if kind not in self._pool.ownership:
+            return rng.random() < usual_share
+        return rng.random() < self._pool.ownership[kind] * (_RECORDED_OWNERSHIP if home else 1)
+
+    def _draw_noise(self, rng: Generator) -> np.ndarray:
+        """Independent values, each held for 6 s to half an hour."""
+        held = rng.choice([1, 2, 5, 5, 10, 20, 50, 150, 300])
+        count = self._length // held + 1
+        spread = log_uniform(rng, 0.02, 1)
+        values = rng.normal(1, spread, count) if rng.random() < 0.6 else 2 * rng.random(count)
+        return log_uniform(rng, 80, 2500) * np.repeat(np.abs(values), held)[: self._length]
+
+    def _add_distractor(
+        self, rng: Generator, mixture: Mixture, kind: str, busy: np.ndarray, crowding: float
+    ) -> None:
+        power_w = np.zeros(self._length, np.float32)
+        if kind in self._pool.ownership:
+            crowding = 1
+        self._paste(rng, kind, mixture.detailed, busy, power_w, crowding)
+        mixture.total_w[:] += power_w
+        if kind == UNMETERED:
+            for row, appliance in enumerate(self._appliances):
+                if appliance.name in self._pool.unmetered_kinds:
+                    mixture.truth_w[row, power_w >= appliance.on_w] = np.nan
 
     def _draw_background(
         self, rng: Generator, home: TrainingHome | None
     ) -> tuple[_Background | None, np.ndarray]:
         if home is None:
-            return None, np.full(self._length, log_uniform(rng, 25, 500), np.float32)
+            # A few homes have servers or pumps that never stop, and those are not heating.
+            base_w = log_uniform(rng, 25, 500 if rng.random() < 0.8 else 2500)
+            return None, np.full(self._length, base_w, np.float32)
         untouched = rng.random() < self._augmentation.untouched_share
         start = SAMPLES_PER_SLOT * rng.integers(home.slots)
         speed = 1 if untouched else self._draw_factor(rng)
@@ -205,7 +246,8 @@ class Augmenter:
         kind = self._appliances[row].name
         power_w = np.zeros(self._length, np.float32)
         gain = rng.normal(1.02, 0.025)
-        level_w = self._paste(rng, kind, mixture.detailed, busy, power_w, crowding=1.25)
+        crowding = self._augmentation.use * (1 if kind in self._pool.ownership else 1.25)
+        level_w = self._paste(rng, kind, mixture.detailed, busy, power_w, crowding)
         mixture.level_w[row] = gain * level_w
         mixture.truth_w[row] += power_w
         mixture.total_w[:] += gain * power_w
@@ -225,11 +267,14 @@ class Augmenter:
         runs_a_day = crowding * self._pool.runs_a_day.get(kind, 0)
         for _ in range(rng.poisson(runs_a_day * self._length / SAMPLES_PER_DAY)):
             run_w = self._vary(rng, unit.any_run(rng), unit.level_w)
-            if rng.random() < 0.5:
-                middle = busy[rng.integers(len(busy))] + rng.normal(0, 250)
+            if rng.random() < 0.5 and len(run_w) < WINDOW_SAMPLES // 2:
+                start = int(busy[rng.integers(len(busy))] + rng.normal(0, 250)) - len(run_w) // 2
             else:
-                middle = rng.integers(self._length)
-            add_at(onto_w, scale * run_w, int(middle) - len(run_w) // 2)
+                start = int(rng.integers(1 - len(run_w), self._length))
+            # A home has one car or tank, which cannot start while it is running.
+            running = onto_w[max(start, 0) : max(start + len(run_w), 0)].any()
+            if not (running and kind in self._pool.ownership):
+                add_at(onto_w, scale * run_w, start)
         return scale * unit.level_w
 
     def _vary(self, rng: Generator, run_w: np.ndarray, level_w: float) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wattprint.disaggregation.inputs.appliances import Appliance
+from wattprint.disaggregation.training_set.augmenter import WINDOW_SLOTS
 from wattprint.disaggregation.training_set.homes import TrainingHome
 from wattprint.disaggregation.training_set.pool import ActivationPool
 from wattprint.models import Model
@@ -13,7 +14,11 @@ from wattprint.models import Model
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """How one run goes. A network with no limit takes its usual steps at its own rate."""
+    """How one run goes. A network with no limit takes its usual steps at its own rate.
+
+    ``workers`` processes draw batches ahead, and the default network's windows are
+    ``window_slots`` long.
+    """
 
     steps: int | None = None
     seconds: float = math.inf
@@ -21,6 +26,8 @@ class TrainingOptions:
     seed: int = 0
     checkpoint: Path | None = None
     progress: bool = False
+    workers: int = 0
+    window_slots: int = WINDOW_SLOTS
 
 
 @dataclass(frozen=True)

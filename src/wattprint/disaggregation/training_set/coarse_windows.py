@@ -1,4 +1,4 @@
-"""Batches for the coarse network: mixtures as meters of 5 to 60 minutes would read them."""
+"""Batches for the coarse network: mixtures as meters of 5 to 30 minutes would read them."""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,14 +7,15 @@ from wattprint.disaggregation.features.coarse import PERIODS_S, SLOT_S, coarse_i
 from wattprint.disaggregation.features.fine import SAMPLE_S, Slots
 from wattprint.disaggregation.training_set.augmenter import Augmentation, Augmenter
 from wattprint.disaggregation.training_set.base import TrainingSet
+from wattprint.disaggregation.training_set.rounding import counted
 from wattprint.simulation.shapes import log_uniform
 
 _WINDOW_SLOTS = 384
-_WINDOWS_A_BATCH = 24
+_WINDOWS_A_BATCH = 32
 _USES_OF_A_MIXTURE = 8
 _LONGEST_READING_SLOTS = PERIODS_S[-1] // SLOT_S
-_PERIOD_PROBABILITIES = (0.12, 0.12, 0.48, 0.22, 0.06)
-_AUGMENTATION = Augmentation(untouched_share=0.1, synthetic_share=0.6, stretch=1.2, crowding=1.8)
+_PERIOD_PROBABILITIES = (0.24, 0.12, 0.44, 0.2, 0)
+_AUGMENTATION = Augmentation(untouched_share=0.1, synthetic_share=0.6, stretch=1.2, crowding=1.5, noise_share=0.03, use=0.8)
 
 
 class CoarseWindows:
@@ -57,11 +58,14 @@ class CoarseWindows:
         window_w = mixture_w[:, first : first + _WINDOW_SLOTS]
         readings_w = window_w.reshape(len(window_w), -1, reading_slots).mean(axis=2)
         readings_w *= log_uniform(rng, 0.93, 1.07)
-        # Utilities round each interval to 1 or 10 Wh.
-        resolution_wh = 10 if reading_slots > 2 and rng.random() < 0.25 else 1
+        # Utilities round each interval to 1 or 10 Wh, or give a counter in such steps.
+        resolution_wh = 10 if rng.random() < 0.3 else 1
         resolution_w = 3600 // SLOT_S / reading_slots * resolution_wh
         meter_w = readings_w[0] + log_uniform(rng, 1, 150)
-        readings_w[0] = np.rint(meter_w / resolution_w) * resolution_w
+        if rng.random() < 0.5:
+            readings_w[0] = counted(meter_w, resolution_w)
+        else:
+            readings_w[0] = np.rint(meter_w / resolution_w) * resolution_w
         if rng.random() < 0.1:
             gap_start = rng.integers(readings_w.shape[1])
             gap_readings = int(log_uniform(rng, 12, 150)) // reading_slots

@@ -1,7 +1,7 @@
 """The activation pool: recorded and simulated runs, kept by the unit that made them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from wattprint.disaggregation.features.fine import SAMPLE_S, working_level
 from wattprint.disaggregation.inputs.appliances import Appliance, true_spans
 
 SAMPLES_PER_DAY = 86_400 // SAMPLE_S
+# Not a possible column name, so that it cannot be taken for a user's appliance.
+UNMETERED = "aggregate"
 _MOST_RUNS_A_UNIT = 400
 _MOST_STRETCHES_A_UNIT = 30
 _STRETCH_SAMPLES = (SAMPLES_PER_DAY // 4, 2 * SAMPLES_PER_DAY)
@@ -33,10 +35,16 @@ class Unit:
 
 @dataclass
 class ActivationPool:
-    """Units by kind, and how often each kind runs. A kind that the model lacks is a distractor."""
+    """Units by kind, and how often each kind runs. A kind that the model lacks is a distractor.
+
+    ``ownership`` is the share of homes that have a kind, for those that many homes lack.
+    ``unmetered_kinds`` are those to which a run that no sub-meter saw may belong.
+    """
 
     units: dict[str, list[Unit]] = field(default_factory=lambda: defaultdict(list))
     runs_a_day: dict[str, float] = field(default_factory=dict)
+    ownership: dict[str, float] = field(default_factory=dict)
+    unmetered_kinds: Collection[str] = ()
 
     def add(
         self,

@@ -1,35 +1,33 @@
 """Filling an activation pool from sub-metered homes and from the simulator."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from wattprint.disaggregation.features.fine import rolling_floor
-from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, Appliance
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, ActivationPool, cut_runs
+from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, UNMETERED, ActivationPool, cut_runs
 from wattprint.simulation.home import MODELS
 
 SIMULATED_KINDS = tuple(MODELS)
-# Not a possible column name, so that it cannot be taken for a user's appliance.
-UNMETERED = "aggregate"
 # The named appliances run about twice as often as in life, so that a batch holds enough of each.
 RUNS_A_DAY = {
     "kettle": 5,
     "microwave": 4,
     "dishwasher": 1.2,
     "washing_machine": 1.2,
-    "oven": 0.9,
-    "hob": 1,
+    "tumble_dryer": 1.3,
+    "cooking": 2.6,
+    "water_heater": 2.5,
+    "car_charger": 1.1,
+    "heating": 2.5,
     "iron": 0.3,
-    "room_heater": 0.3,
-    "tumble_dryer": 0.5,
-    "heat_pump_dryer": 0.1,
-    "water_heater": 0.7,
-    "compressor": 0.4,
-    "drifting_load": 0.3,
-    "car_charger": 0.1,
-    "shower": 0.5,
+    "table_cooker": 0.15,
+    "small_motor": 0.15,
+    "pool_pump": 1.2,
+    "well_pump": 3,
+    "drifting_load": 0.2,
     "toaster": 1,
     "vacuum_cleaner": 0.3,
     "hair_dryer": 0.4,
@@ -37,9 +35,18 @@ RUNS_A_DAY = {
     "electronics": 3,
     UNMETERED: 3,
 }
+_OWNERSHIP = {
+    "tumble_dryer": 0.6,
+    "cooking": 0.75,
+    "water_heater": 0.55,
+    "car_charger": 0.25,
+    "heating": 0.42,
+    "pool_pump": 0.08,
+    "well_pump": 0.06,
+}
 # How often a simulated unit is drawn in place of a recorded one.
-_SIMULATED_SHARE = {"named": 0.45, "other": 0.7}
-_SIMULATED_UNITS = {"named": 600, "other": 150}
+_SIMULATED_SHARE = {"named": 0.45, "large": 0.82, "other": 0.7}
+_SIMULATED_UNITS = {"named": 600, "large": 150, "other": 150}
 _RUNS_A_UNMETERED_UNIT = 400
 
 
@@ -73,7 +80,8 @@ def add_unmetered(
     """Add the large loads that remain when a home's known appliances are taken out."""
     above_w = home.rest_w - rolling_floor(home.rest_w, 600)
     for appliance in appliances:
-        if not appliance.continuous:  # without its sub-meter, what remains may be its own run
+        # Without its sub-meter, what remains may be its own run.
+        if not appliance.continuous and appliance.name not in pool.unmetered_kinds:
             if appliance.name not in home.appliance_w:
                 return
             above_w[np.isnan(home.appliance_w[appliance.name])] = np.nan
@@ -84,16 +92,25 @@ def add_unmetered(
 
 
 def add_simulated(
-    pool: ActivationPool, rng: np.random.Generator, kinds: Collection[str] = SIMULATED_KINDS
+    pool: ActivationPool,
+    rng: np.random.Generator,
+    kinds: Collection[str] = SIMULATED_KINDS,
+    *,
+    units: Mapping[str, int] = _SIMULATED_UNITS,
 ) -> None:
-    """Add simulated units of these kinds, which widen a few recorded brands to a market."""
+    """Add simulated units of these kinds, which widen a few recorded brands to a market.
+
+    ``units`` says how many to make of each ``named``, ``large`` and ``other`` kind.
+    """
+    pool.ownership |= {kind: _OWNERSHIP[kind] for kind in kinds if kind in _OWNERSHIP}
+    groups = dict.fromkeys(STANDARD, "named") | dict.fromkeys(LARGE, "large")
     pool.runs_a_day |= {
         kind: RUNS_A_DAY[kind] for kind in (UNMETERED, *kinds) if kind in RUNS_A_DAY
     }
     for kind in kinds:
-        group = "named" if kind in STANDARD else "other"
+        group = groups.get(kind, "other")
         share = _SIMULATED_SHARE[group]
-        count = _SIMULATED_UNITS[group]
+        count = units[group]
         recorded = sum(unit.weight for unit in pool.units[kind]) or 1
         continuous = kind in STANDARD and STANDARD[kind].continuous
         weight = recorded * share / (1 - share) / count
