@@ -62,6 +62,7 @@ def train(
         progress=True,
         workers=workers,
         window_slots=window_slots,
+        synthetic_share=0.88 if part == BASE else 0.5,
     )
     names = list(CLASSES if network == "fine" else ON_W)
     training_set = TrainingSet(

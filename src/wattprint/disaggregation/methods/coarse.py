@@ -76,7 +76,7 @@ class CoarseEstimator(Estimator):
 
 
 def fit_coarse(training_set: TrainingSet) -> bytes:
-    """The network's graph, from a training set of standard appliances with a pool and steps."""
+    """The network's graph, from a training set of standard appliances with a pool."""
     from wattprint.disaggregation.networks.fitting import fit_network
     from wattprint.disaggregation.networks.unet import UNet
 

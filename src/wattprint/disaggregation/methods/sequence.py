@@ -1,6 +1,6 @@
 """The default method: one U-Net that answers for all appliances over a whole stretch at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,7 +24,7 @@ _VALIDATION_BATCHES = 6
 # Large loads are on for hours and often in doubt, so their loss would drown a microwave's.
 _LARGE_IMPORTANCE = 0.5
 # A model of many homes must suit others too; in one of a few, their own appliances should prevail.
-_GENERAL = Augmentation(untouched_share=0.25, synthetic_share=0.5, stretch=1.3, crowding=1.6, noise_share=0.03)
+_GENERAL = Augmentation(untouched_share=0.25, stretch=1.3, crowding=1.6, noise_share=0.03)
 _LOCAL = Augmentation(untouched_share=0.5, synthetic_share=0.05, stretch=1.1)
 # The probability from which an appliance counts as on, chosen on REFIT homes held out of training.
 # It is below a half because the network doubts a home that it has not seen more than it should.
@@ -111,8 +111,9 @@ def _meter_channels(training_set: TrainingSet) -> int:
 def _augmenter(training_set: TrainingSet) -> Augmenter:
     homes = training_set.homes
     appliances = training_set.appliances
+    options = training_set.options
     if training_set.pool or (len(homes) > 2 and set(training_set.names) <= set(STANDARD)):
-        augmentation = _GENERAL
+        augmentation = replace(_GENERAL, synthetic_share=options.synthetic_share)
         simulated = list(SIMULATED_KINDS)
     else:
         augmentation = _LOCAL
@@ -123,7 +124,6 @@ def _augmenter(training_set: TrainingSet) -> Augmenter:
             for name in training_set.names
             if name in SIMULATED_KINDS and name not in metered_kinds
         ]
-    options = training_set.options
     pool = training_set.pool or pool_of_homes(
         homes, appliances, seed=options.seed, simulated=simulated
     )

@@ -17,7 +17,8 @@ class TrainingOptions:
     """How one run goes. A network with no limit takes its usual steps at its own rate.
 
     ``workers`` processes draw batches ahead, and the default network's windows are
-    ``window_slots`` long.
+    ``window_slots`` long. ``synthetic_share`` is the share of windows without a recorded home,
+    for a model of many homes.
     """
 
     steps: int | None = None
@@ -28,6 +29,7 @@ class TrainingOptions:
     progress: bool = False
     workers: int = 0
     window_slots: int = WINDOW_SLOTS
+    synthetic_share: float = 0.5
 
 
 @dataclass(frozen=True)
