@@ -1,96 +1,121 @@
-"""Rebuild the shipped disaggregator from ``../shared/data``.
+"""Rebuild the shipped disaggregator's fine and coarse networks from ``../shared/data``.
 
-    python -m recipes.default_disaggregator odd     # the two folds, each without its homes
-    python -m recipes.default_disaggregator even
-    python -m recipes.default_disaggregator all     # the shipped weights
-    python -m recipes.default_disaggregator odd --coarse    # and likewise even and all
-    python -m recipes.default_disaggregator ship    # joins the two networks and adds the scores
+    python -m recipes.default_disaggregator           # every stage that is not yet in build/
+    python -m recipes.default_disaggregator base      # one stage again: base, odd, even or all
+    python -m recipes.default_disaggregator join      # calibrate again
 
-The training runs are independent and resume if interrupted. Their results stay in ``build/``.
+The base has no home that a fold holds out, and the others start from it. Training resumes if it
+is interrupted. It ends with ``build/odd.wattprint``, ``even.wattprint`` and ``all.wattprint``.
 """
 
 import argparse
+import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recipes.shared_data import BUILD, FOLDS, TRAINING_HOMES, read_columns, read_home
-from recipes.training_set import build_pool, load_homes
+from recipes import calibration
+from recipes.held_out import HeldOutHome
+from recipes.networks import BASE, NETWORKS, PARTS, data_of, homes_of, network_path, train
+from recipes.shared_data import BUILD, FOLDS, read_columns, read_home
+from recipes.training_set import CLASSES
 from wattprint import Model, load_model
-from wattprint.disaggregation.features.coarse import ON_W, PERIODS_S
-from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.features.coarse import ON_W
 from wattprint.disaggregation.inputs.submeters import day_fingerprints
-from wattprint.disaggregation.methods.coarse import fit_coarse
-from wattprint.disaggregation.methods.table import DEFAULT_METHOD, METHODS
+from wattprint.disaggregation.methods.base import Estimator
+from wattprint.disaggregation.methods.coarse import CoarseEstimator
+from wattprint.disaggregation.methods.loading import own_estimator
+from wattprint.disaggregation.methods.presence import always_present
 from wattprint.disaggregation.training.scoring import card_scores, compare_home
-from wattprint.disaggregation.training.train import fit_model
-from wattprint.disaggregation.training_set.base import TrainingOptions, TrainingSet
-from wattprint.models import SHIPPED
 from wattprint.timeseries.timeline import resample
 
-SEED = 0
-STEPS = 14_000
-COARSE_STEPS = 4000
-# Below this presence score a home has no such appliance. Each lies between the values that the
-# fold models gave on the long homes that they lacked, with the appliance and with it subtracted.
-LEAST_PRESENCE = {
-    "kettle": 0.68,
-    "microwave": 0.45,
-    "dishwasher": 0.68,
-    "washing_machine": 0.88,
-    "fridge": 0.3,
-}
-# The same at each of the coarse periods, and the probabilities from which an appliance is on.
-COARSE_LEAST_PRESENCE = {
-    "kettle": [0.5, 0.43, 0.37, 0.3, 0.3],
-    "microwave": [0.3] * 5,
-    "dishwasher": [0.6, 0.56, 0.52, 0.45, 0.45],
-    "washing_machine": [0.45] * 5,
-    "fridge": [0.3] * 5,
-}
-COARSE_ON_PROBABILITY = {
-    "kettle": 0.45,
-    "microwave": 0.5,
-    "dishwasher": 0.55,
-    "washing_machine": 0.65,
-    "fridge": 0.5,
-}
-# To be named at a period, an appliance's held-out error must be under this share of the all-zero
-# baseline's.
-MOST_ERROR_SHARE = 0.85
+# Steps of the base, and of each stage after it.
+STEPS = {"fine": (10_000, 6000), "coarse": (6000, 3000)}
+COARSE_PERIODS_S = (300, 600, 900, 1800)
+FINE_READINGS: list[calibration.Reading] = [
+    lambda home: home,
+    partial(HeldOutHome.at, period_s=30, counter=True),
+    partial(HeldOutHome.at, period_s=120),
+]
 CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "refit": ("REFIT", "Murray, Stankovic and Stankovic, Scientific Data 2017", CC_BY),
     "ukdale": ("UK-DALE", "Kelly and Knottenbelt, Scientific Data 2015", CC_BY),
     "eco": ("ECO", "Beckel, Kleiminger et al., BuildSys 2014", CC_BY),
     "tracebase": ("tracebase", "Reinhardt et al., SustainIT 2012", "ODbL 1.0"),
+    "ampds": ("AMPds2", "Makonin, Ellert, Bajic and Popowich, Scientific Data 2016", CC_BY),
+    "uci": ("UCI household", "Hebrail and Berard, UCI repository", CC_BY),
+    "lpg": ("LoadProfileGenerator", "Pflugradt; measured by TU Chemnitz and ZSW", "MIT"),
+    "ideal": ("IDEAL", "Pullinger et al., Scientific Data 2021", CC_BY),
 }
 
-
-def _training_set(part: str, steps: int, checkpoint: str) -> TrainingSet:
-    homes = load_homes(_homes_of(part))
-    pool = build_pool(homes, np.random.default_rng(SEED))
-    options = TrainingOptions(
-        steps=steps, seed=SEED, checkpoint=BUILD / f"{checkpoint}.checkpoint", progress=True
-    )
-    return TrainingSet(list(STANDARD.values()), homes, pool=pool, options=options)
+Settings = Mapping[str, Any]
 
 
-def _homes_of(part: str) -> list[str]:
-    return [name for name in TRAINING_HOMES if name not in FOLDS.get(part, [])]
+def model_path(part: str) -> Path:
+    return BUILD / f"{part}.wattprint"
 
 
-def train(part: str, steps: int) -> Model:
-    training_set = _training_set(part, steps, part)
-    records = [_record(key, _homes_of(part)) for key in DATA_SETS]
-    model = fit_model(METHODS[DEFAULT_METHOD], training_set, training_data=records)
-    least_presence = [LEAST_PRESENCE[name] for name in training_set.names]
-    return model.with_card(settings=model.card.settings | {"least_sureness": least_presence})
+def whole_model(part: str, settings: Settings) -> Model:
+    """Both of a part's networks, with these settings in place of the fine one's own."""
+    model = load_model(network_path(part, "fine"))
+    graph = load_model(network_path(part, "coarse")).graph or b""
+    model = replace(model, arrays={"coarse_graph": np.frombuffer(graph, np.uint8)})
+    return model.with_card(settings={**model.card.settings, **settings})
+
+
+def fine_estimators(settings: Settings) -> dict[str, Estimator]:
+    return {fold: own_estimator(whole_model(fold, settings)) for fold in FOLDS}
+
+
+def coarse_estimators(coarse: Settings) -> dict[str, Estimator]:
+    """Each names all of its appliances at every period, whatever ``coarse`` says of that."""
+    longest = {"longest_period_s": COARSE_PERIODS_S[-1]}
+    settings = {"coarse": {name: own | longest for name, own in coarse.items()}}
+    return {fold: CoarseEstimator(whole_model(fold, settings), 0) for fold in FOLDS}
+
+
+def calibrate_fine() -> dict[str, Any]:
+    estimators = fine_estimators({})
+    presence = calibration.presence_weights(estimators, FINE_READINGS)
+    on_probability = calibration.on_probabilities(estimators, FINE_READINGS[0])
+    return {
+        "presence": [presence[name] for name in CLASSES],
+        "on_chance": [on_probability[name] for name in CLASSES],
+    }
+
+
+def calibrate_coarse() -> dict[str, Any]:
+    """An appliance is named up to the last period before the first at which it fails."""
+    coarse: dict[str, dict[str, Any]] = {
+        name: {"on_w": on_w, "on_chance": 0.5, "presence": always_present(), "longest_period_s": 0}
+        for name, on_w in ON_W.items()
+    }
+    readings: dict[int, calibration.Reading] = {
+        period_s: partial(HeldOutHome.at, period_s=period_s) for period_s in COARSE_PERIODS_S
+    }
+    estimators = coarse_estimators(coarse)
+    presence = calibration.presence_weights(estimators, list(readings.values()))
+    on_probability = calibration.on_probabilities(estimators, readings[600])
+    for name, own in coarse.items():
+        own |= {"presence": presence[name], "on_chance": on_probability[name]}
+
+    named = list(coarse)
+    for period_s, reading in readings.items():
+        verdicts = calibration.verdicts(coarse_estimators(coarse), reading, named)
+        for name, verdict in verdicts.items():
+            print(f"{period_s} s, {name}: {verdict}", file=sys.stderr)
+        named = [name for name in named if verdicts[name].passes]
+        for name in named:
+            coarse[name]["longest_period_s"] = period_s
+        if not named:
+            break
+    return coarse
 
 
 def _record(key: str, home_names: list[str]) -> dict[str, Any]:
@@ -98,7 +123,8 @@ def _record(key: str, home_names: list[str]) -> dict[str, Any]:
     homes = [home for home in home_names if home.startswith(key)]
     fingerprints = []
     for home in homes:
-        fingerprints += day_fingerprints(read_columns(home)["aggregate"])
+        if home != "ampds":  # it has no meter here
+            fingerprints += day_fingerprints(read_columns(home)["aggregate"])
     return {
         "name": name,
         "credit": credit,
@@ -108,31 +134,14 @@ def _record(key: str, home_names: list[str]) -> dict[str, Any]:
     }
 
 
-def whole_model(part: str, longest_s: Mapping[str, int] | None = None) -> Model:
-    """Both of a part's networks. By default the coarse one names every appliance at any period."""
-    model = load_model(model_path(part))
-    coarse = {
-        name: {
-            "on_w": ON_W[name],
-            "on_chance": COARSE_ON_PROBABILITY[name],
-            "least_sureness": COARSE_LEAST_PRESENCE[name] if longest_s else [0] * len(PERIODS_S),
-            "longest_period_s": longest_s[name] if longest_s else PERIODS_S[-1],
-        }
-        for name in model.card.classes
-    }
-    graph = np.frombuffer((BUILD / f"{part}.coarse.onnx").read_bytes(), np.uint8)
-    model = replace(model, arrays={"coarse_graph": graph})
-    return model.with_card(settings=model.card.settings | {"coarse": coarse})
-
-
-def held_out_scores(
-    period_s: int | None = None, longest_s: Mapping[str, int] | None = None
-) -> dict[str, Any]:
-    """The fold models' scores on the homes that they lacked, as recorded or at a period."""
+def held_out_scores(period_s: int | None = None) -> dict[str, Any]:
+    """The fold models' scores on the REFIT homes that they lacked, as recorded or at a period."""
     comparisons = []
     for fold, names in FOLDS.items():
-        models = {"fold": whole_model(fold, longest_s)}
+        models = {"fold": load_model(model_path(fold))}
         for name in names:
+            if not name.startswith("refit"):
+                continue
             # Only the start of each long home, so that the two do not outweigh the short ones.
             table = _first_days(read_home(name), 21 if period_s else 7)
             if period_s:
@@ -146,41 +155,37 @@ def held_out_scores(
     return card_scores(comparisons, protocol)
 
 
-def ship() -> Model:
-    """The model trained on all homes, with the fold models' scores on those that they lacked."""
-    longest_s = dict.fromkeys(STANDARD, 0)
-    for before_s, period_s in pairwise((0, *PERIODS_S)):
-        for name, scores in held_out_scores(period_s)["appliances"].items():
-            useful = scores["mae_w"] < MOST_ERROR_SHARE * scores["all_zero_mae_w"]
-            if useful and longest_s[name] == before_s:
-                longest_s[name] = period_s
-    periods = {str(period_s): held_out_scores(period_s, longest_s) for period_s in PERIODS_S}
-    model = whole_model("all", longest_s)
-    return model.with_card(scores=held_out_scores() | {"periods": periods})
-
-
 def _first_days(table: pd.DataFrame, days: int) -> pd.DataFrame:
     return table.iloc[: days * 2880] if len(table) > 1e6 else table
 
 
-def model_path(part: str) -> Path:
-    return BUILD / f"{part}.wattprint"
+def save_whole(part: str, settings: Settings) -> None:
+    """The model of all homes also gets the folds' scores, so it is saved after them."""
+    model = whole_model(part, settings)
+    model = model.with_card(training_data=[_record(key, homes_of(part)) for key in DATA_SETS])
+    if part not in FOLDS:
+        periods = {str(period_s): held_out_scores(period_s) for period_s in COARSE_PERIODS_S}
+        model = model.with_card(scores=held_out_scores() | {"periods": periods})
+    model.save(model_path(part), overwrite=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Rebuild the shipped disaggregator.")
-    parser.add_argument("part", choices=[*FOLDS, "all", "ship"])
-    parser.add_argument("--steps", type=int)
-    parser.add_argument("--coarse", action="store_true")
+    parser = argparse.ArgumentParser(description="Rebuild the fine and coarse networks.")
+    parser.add_argument("stage", nargs="?", choices=[BASE, *PARTS, "join"])
+    parser.add_argument("--workers", type=int, default=0, help="processes that draw batches")
     arguments = parser.parse_args()
-    if arguments.part == "ship":
-        ship().save(SHIPPED["default"])
-    elif arguments.coarse:
-        name = f"{arguments.part}.coarse"
-        graph = fit_coarse(_training_set(arguments.part, arguments.steps or COARSE_STEPS, name))
-        (BUILD / f"{name}.onnx").write_bytes(graph)
-    else:
-        train(arguments.part, arguments.steps or STEPS).save(model_path(arguments.part))
+    BUILD.mkdir(exist_ok=True)
+    for part in (BASE, *PARTS):
+        is_done = all(network_path(part, network).exists() for network in NETWORKS)
+        if arguments.stage == part or not (arguments.stage or is_done):
+            homes, pool = data_of(part)
+            for network in NETWORKS:
+                steps = STEPS[network][part != BASE]
+                train(part, network, homes, pool, steps=steps, workers=arguments.workers)
+    if arguments.stage in (None, "join"):
+        settings = calibrate_fine() | {"coarse": calibrate_coarse()}
+        for part in PARTS:
+            save_whole(part, settings)
 
 
 if __name__ == "__main__":

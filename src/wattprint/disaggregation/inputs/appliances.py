@@ -98,6 +98,16 @@ def kind_of(name: str) -> str:
     return kind
 
 
+def class_named(name: str, classes: Collection[str]) -> str | None:
+    """The one of ``classes`` that a name is another spelling of.
+
+    A freezer is the fridge, but an oven or a shower is only part of a class, and keeps its name.
+    """
+    kind = kind_of(name)
+    is_whole = kind in STANDARD or kind == "_".join(words(name))
+    return kind if kind in classes and is_whole else None
+
+
 def columns_for(name: str, columns: Iterable[str], classes: Collection[str]) -> list[str]:
     """The sub-meters that add up to the class ``name``: its own, and its kind's unclaimed ones."""
     whole_kind = "_".join(words(name))

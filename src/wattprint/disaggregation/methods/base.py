@@ -6,6 +6,7 @@ import numpy as np
 
 from wattprint.disaggregation.features.fine import SLOT_S, Slots
 from wattprint.disaggregation.inputs.appliances import appliances_of
+from wattprint.disaggregation.methods.presence import Weights
 from wattprint.models import Model
 from wattprint.timeseries.timeline import COARSE_S
 
@@ -49,12 +50,17 @@ class Estimator:
     """It is for readings that are over the first and at most the second apart."""
     reach_slots = 0
     chunk_slots = 8192
-    least_sureness: np.ndarray | None = None
-    """Each appliance's presence score below which it is absent. None if the method has none."""
+    presence: list[Weights] | None = None
+    """For each appliance, its presence model's weights. None if the method rules nothing out."""
 
     def __init__(self, model: Model) -> None:
         self.appliances = appliances_of(model.card)
         self.on_w = np.array([[appliance.on_w] for appliance in self.appliances], np.float32)
+
+    @property
+    def least_sureness(self) -> list[Weights] | None:
+        """The former name of ``presence``."""
+        return self.presence
 
     def resolves(self, period_s: float | np.ndarray) -> np.ndarray:
         """(appliances, 1 or periods): whether each can be told from readings this far apart."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from wattprint.disaggregation.features.fine import Slots
 from wattprint.disaggregation.inputs.appliances import every_appliance
 from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
+from wattprint.disaggregation.methods.presence import Weights, always_present, weights_of_limit
 from wattprint.disaggregation.training_set.base import TrainingSet
 from wattprint.disaggregation.training_set.coarse_windows import CoarseWindows
-from wattprint.models import Fitted, Model
+from wattprint.models import Model
 from wattprint.models.runtime import open_graph
 from wattprint.timeseries.timeline import COARSE_S
 
@@ -29,7 +31,7 @@ _UNET_LEVELS = ((48, 5, 1, 8), (64, 5, 1, 4), (64, 3, 2, 2), (48, 3, 1, 1))
 
 
 class CoarseEstimator(Estimator):
-    """It names an appliance only at the periods at which that beat the all-zero baseline.
+    """It names an appliance only at the periods at which its totals were right in unseen homes.
 
     Without such a network in the model, it names nothing.
     """
@@ -45,7 +47,7 @@ class CoarseEstimator(Estimator):
         self._longest_period_s = np.zeros((len(self.appliances), 1))
         self._rows = []
         on_probability = []
-        least_presence = np.zeros(len(self.appliances))
+        presence = [always_present() for _ in self.appliances]
         settings = model.card.settings.get("coarse", {})
         for row, appliance in enumerate(self.appliances):
             if appliance.name not in settings:
@@ -55,9 +57,9 @@ class CoarseEstimator(Estimator):
             self.appliances[row] = replace(appliance, on_w=own["on_w"])
             self._longest_period_s[row] = own["longest_period_s"]
             on_probability.append([own["on_chance"]])
-            least_presence[row] = np.interp(period_s, features.PERIODS_S, own["least_sureness"])
+            presence[row] = _presence_weights(own, period_s)
         self._on_probability = np.array(on_probability)
-        self.least_sureness = least_presence if settings else None
+        self.presence = presence if settings else None
         self.on_w = np.array([[appliance.on_w] for appliance in self.appliances], np.float32)
 
     def resolves(self, period_s: float | np.ndarray) -> np.ndarray:
@@ -65,14 +67,21 @@ class CoarseEstimator(Estimator):
 
     def __call__(self, slots: Slots, level_w: np.ndarray) -> Estimate:
         parts = np.zeros((3, len(self.appliances), len(slots.mean_w)), np.float32)
-        if self._rows:
+        resolved = self.resolves(slots.period_s)
+        if resolved.any():
             # Opened only now, since most meters never need it.
             graph = open_graph(self._model.arrays["coarse_graph"].tobytes())
             inputs = features.coarse_inputs(slots)
             probability, running_w, idle_w = (output[0] for output in graph(inputs[None]))
             estimate = Estimate.from_states(probability, running_w, idle_w, self._on_probability)
             parts[:, self._rows] = estimate
-        return Estimate(*(parts * self.resolves(slots.period_s)))
+        return Estimate(*(parts * resolved))
+
+
+def _presence_weights(settings: dict[str, Any], period_s: float) -> Weights:
+    if "presence" in settings:
+        return settings["presence"]
+    return weights_of_limit(np.interp(period_s, features.PERIODS_S, settings["least_sureness"]))
 
 
 def fit_coarse(training_set: TrainingSet) -> bytes:
@@ -93,11 +102,3 @@ def fit_coarse(training_set: TrainingSet) -> bytes:
         free_axes={2: ALIGN_SLOTS},
     )
     return network.graph
-
-
-def with_coarse_network_of(source: Model, fitted: Fitted) -> Fitted:
-    """``fitted`` with the coarse network of ``source`` as it is, if that has one."""
-    if "coarse" not in source.card.settings:
-        return fitted
-    arrays = {**fitted.arrays, "coarse_graph": source.arrays["coarse_graph"]}
-    return replace(fitted, arrays=arrays).with_settings(coarse=source.card.settings["coarse"])

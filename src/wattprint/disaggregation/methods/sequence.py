@@ -9,6 +9,7 @@ from wattprint.disaggregation.features import fine as features
 from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, kind_of
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.disaggregation.methods.network import NetworkMethod, output_scales_w
+from wattprint.disaggregation.methods.presence import Weights, always_present, stored_weights
 from wattprint.disaggregation.training_set.augmenter import Augmentation, Augmenter
 from wattprint.disaggregation.training_set.base import TrainingSet
 from wattprint.disaggregation.training_set.fine_windows import FineWindows
@@ -41,7 +42,7 @@ class SequenceEstimator(Estimator):
         self._graph = open_graph(model.graph)
         self._meter_channels = _stored_meter_channels(model)
         self._on_probability = np.array(model.card.settings["on_chance"])[:, None]
-        self.least_sureness = np.array(model.card.settings["least_sureness"])
+        self.presence = stored_weights(model.card.settings)
 
     def __call__(self, slots: features.Slots, level_w: np.ndarray) -> Estimate:
         inputs = features.network_inputs(slots, level_w, self._meter_channels)
@@ -82,14 +83,15 @@ class SequenceMethod(NetworkMethod):
             input_shape=(1, features.channel_count(len(on_w), meter_channels), 4 * ALIGN_SLOTS),
             free_axes={2: ALIGN_SLOTS},
         )
-        kinds = [kind_of(name) for name in training_set.names]
         settings = {
             "scale_w": scale_w,
-            "on_chance": [_ON_PROBABILITY.get(kind, _USUAL_ON_PROBABILITY) for kind in kinds],
-            "least_sureness": _least_presence_scores(training_set),
+            "on_chance": _on_probabilities(training_set),
+            "presence": _presence_weights(training_set),
             "steps": network.steps,
         }
-        return Fitted(settings=settings, graph=network.graph, inputs={"meter_channels": meter_channels})
+        return Fitted(
+            settings=settings, graph=network.graph, inputs={"meter_channels": meter_channels}
+        )
 
     def load(self, model: Model) -> Estimator:
         return SequenceEstimator(model)
@@ -149,12 +151,20 @@ def _learning_rate(training_set: TrainingSet) -> float:
     return 1e-3 if gains_appliances else 3e-4
 
 
-def _least_presence_scores(training_set: TrainingSet) -> list[float]:
+def _on_probabilities(training_set: TrainingSet) -> list[float]:
+    """A starting model's for its own appliances, and the usual ones for the others."""
+    start = training_set.start_from
+    kept = list(start.card.settings["on_chance"]) if start else []
+    kinds = map(kind_of, training_set.names[len(kept) :])
+    return kept + [_ON_PROBABILITY.get(kind, _USUAL_ON_PROBABILITY) for kind in kinds]
+
+
+def _presence_weights(training_set: TrainingSet) -> list[Weights]:
     """Doubt may only mean brief training, so it rules out no appliance that the user metered."""
-    scores = dict.fromkeys(training_set.names, 0.0)
+    weights = {name: always_present() for name in training_set.names}
     if training_set.start_from:
         card = training_set.start_from.card
-        for name, score in zip(card.classes, card.settings["least_sureness"], strict=True):
+        for name, inherited in zip(card.classes, stored_weights(card.settings), strict=True):
             if name not in training_set.metered:
-                scores[name] = score
-    return list(scores.values())
+                weights[name] = inherited
+    return list(weights.values())

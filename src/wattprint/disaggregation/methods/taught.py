@@ -9,6 +9,7 @@ from wattprint.disaggregation.features.fine import Slots
 from wattprint.disaggregation.inputs.appliances import every_appliance
 from wattprint.disaggregation.methods.base import Estimate, Estimator
 from wattprint.disaggregation.methods.chunks import fit_under
+from wattprint.disaggregation.methods.presence import always_present
 from wattprint.models import Model
 from wattprint.models.runtime import open_graph
 
@@ -19,6 +20,7 @@ class _TaughtAppliance:
     graph: bytes
     levels_w: list[float]
     on_probability: float
+    base_appliances: int
 
 
 class TaughtEstimator(Estimator):
@@ -37,14 +39,16 @@ class TaughtEstimator(Estimator):
                 graph=model.arrays[f"taught_{place}"].tobytes(),
                 levels_w=settings["levels_w"],
                 on_probability=settings["on_chance"],
+                base_appliances=settings.get("base_appliances", len(base.appliances)),
             )
             for place, settings in enumerate(model.card.settings["taught"])
         ]
         self._taught_rows = [taught.row for taught in self._taught]
-        if base.least_sureness is not None:
-            added = len(self.appliances) - len(base.appliances)
-            self.least_sureness = np.pad(base.least_sureness, (0, added))
-            self.least_sureness[self._taught_rows] = 0  # the householder has shown that it is there
+        if base.presence is not None:
+            self.presence = [
+                always_present() if row in self._taught_rows else base.presence[row]
+                for row in range(len(self.appliances))
+            ]
 
     def __call__(self, slots: Slots, level_w: np.ndarray) -> Estimate:
         base_count = len(self._base.appliances)
@@ -70,11 +74,13 @@ class TaughtEstimator(Estimator):
         self, taught: _TaughtAppliance, slots: Slots, base: Estimate, above_w: np.ndarray
     ) -> Estimate:
         row = taught.row
-        inputs = features.taught_inputs(slots, base.confidence, taught.levels_w)
+        # The trees know nothing of appliances that fine-tuning has added since.
+        confidence = base.confidence[: taught.base_appliances]
+        inputs = features.taught_inputs(slots, confidence, taught.levels_w)
         probability, share = open_graph(taught.graph)(inputs)[0].T
         running_w = share / np.maximum(probability, 0.01) * above_w
         running_w = np.fmax(running_w, 1.05 * self.on_w[row])
-        if row < len(self._base.appliances) and self.least_sureness is not None:
+        if row < len(self._base.appliances) and self.presence is not None:
             # The model has seen many runs of this kind, and the trees a few of this unit.
             both = base.confidence[row] + probability
             expected_w = base.confidence[row] * base.running_w[row] + probability * running_w

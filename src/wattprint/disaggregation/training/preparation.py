@@ -2,13 +2,16 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy.ndimage import maximum_filter
 
 from wattprint.disaggregation.features.fine import SLOT_S
-from wattprint.disaggregation.inputs.appliances import columns_for
+from wattprint.disaggregation.inputs.appliances import LARGE, class_named, columns_for, kind_of
+from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.submeters import (
     check_submetered,
@@ -16,9 +19,8 @@ from wattprint.disaggregation.inputs.submeters import (
     truth_for,
     valid,
 )
-from wattprint.disaggregation.methods.loading import estimator_for
-from wattprint.disaggregation.pipeline import disaggregate
-from wattprint.disaggregation.profile.survey import survey
+from wattprint.disaggregation.methods.loading import own_estimator
+from wattprint.disaggregation.profile.survey import estimate_home
 from wattprint.disaggregation.training_set.homes import TrainingHome
 from wattprint.errors import WattprintError, option
 from wattprint.models import Model, explaining_damage
@@ -28,6 +30,8 @@ _CANDIDATE_EVERY = 5
 _LATEST_SHARE = 0.15
 _LONGEST_REPAIR_S = 180
 _FEWEST_HOURS_TO_SPLIT = 24
+_LEAST_EXPORT_W = 20
+_FEWEST_EXPORT_VALUES = 10
 
 
 @dataclass
@@ -94,16 +98,31 @@ def repair(table: pd.DataFrame) -> pd.DataFrame:
     """The SERNet paper's repair, for training data only.
 
     An invalid sub-meter reading takes the next one, if that follows within three minutes, and an
-    invalid aggregate becomes the sum of the sub-meters.
+    invalid aggregate becomes the sum of the sub-meters. A net meter does not show the home's use
+    while its panels generate, so those hours are left without an aggregate.
     """
     limit = max(1, int(_LONGEST_REPAIR_S / Timeline.of(table.index).period_s))
     columns = {name: valid(power_w) for name, power_w in table.items()}
     aggregate_w = columns.pop("aggregate")
     columns = {name: power_w.bfill(limit=limit) for name, power_w in columns.items()}
     # Summing would give NaN wherever any sub-meter has none, which is what is wanted.
-    return pd.DataFrame(
-        {"aggregate": aggregate_w.fillna(sum(columns.values())), **columns}, copy=False
-    )
+    aggregate_w = aggregate_w.fillna(sum(columns.values())).mask(_sunlit(table["aggregate"]))
+    return pd.DataFrame({"aggregate": aggregate_w, **columns}, copy=False)
+
+
+def _sunlit(net_w: pd.Series) -> np.ndarray:
+    """Which readings are near a time of day at which the meter exports in that month."""
+    exporting = net_w.between(-MOST_POWER_W, -_LEAST_EXPORT_W).to_numpy()
+    # A logger's marker is always the same number, and export is not.
+    if net_w[exporting].nunique() < _FEWEST_EXPORT_VALUES:
+        return np.zeros(len(net_w), bool)
+    stamps = net_w.index.tz_convert("UTC")
+    month = stamps.month.to_numpy() - 1
+    hour = stamps.hour.to_numpy()
+    exports = np.zeros((12, 24), bool)
+    exports[month[exporting], hour[exporting]] = True
+    # Panels also generate, though less than the home uses, earlier, later and in duller months.
+    return maximum_filter(exports, (3, 5), mode="wrap")[month, hour]
 
 
 def _can_spare(table: pd.DataFrame, hours: float, training: Sequence[TrainingHome]) -> bool:
@@ -119,9 +138,11 @@ def _with_a_column_a_class(
     submeters = list(table.columns.drop("aggregate"))
     inherited = start.card.classes if start else []
     claimed = {column for kind in inherited for column in columns_for(kind, submeters, inherited)}
-    new = wanted or [column for column in submeters if column not in claimed]
+    # An oven is only a part of cooking, so it is learnt under its own name.
+    parts = {one for one in claimed if kind_of(one) in LARGE and not class_named(one, inherited)}
+    new = wanted or [column for column in submeters if column not in claimed - parts]
     classes = list(dict.fromkeys([*inherited, *new]))
-    truth = truth_for(table, classes).dropna(axis=1, how="all")
+    truth = truth_for(table.drop(columns=list(parts - set(new))), classes).dropna(axis=1, how="all")
     labelled = truth.notna().any(axis=1)
     truth.insert(0, "aggregate", table["aggregate"])
     return truth if labelled.all() else truth[labelled]
@@ -144,10 +165,19 @@ def _training_home(name: str, table: pd.DataFrame, start: Model | None) -> Train
     inherited = start.card.classes if start else []
     unmetered = [kind for kind in inherited if kind not in table]
     if start and unmetered:
-        # The starting model's own answers keep it from forgetting what this home does not meter.
-        # They are taken before any is ruled absent, since zeros would train that one away.
-        with explaining_damage():
-            profile = replace(survey(estimator_for(start), meter), absent=())
-        estimate = disaggregate(meter_w, model=start, profile=profile).power[unmetered]
-        table = table.join(estimate.reindex(table.index, method="ffill"))
+        table = table.join(_answers_of(start, meter, table)[unmetered])
     return TrainingHome.of(name, table)
+
+
+def _answers_of(start: Model, meter: Meter, table: pd.DataFrame) -> pd.DataFrame:
+    """A network's own answers, which keep it from forgetting what this home does not meter."""
+    with explaining_damage():
+        estimator = own_estimator(start)
+        # None is ruled absent, since zeros would train that one away.
+        answers = estimate_home(estimator, meter, has=start.card.classes)
+    answers = answers.reindex(table.index, method="ffill")
+    # What the network has taken for a large load may be an appliance that it is about to learn.
+    new_w = table.drop(columns=["aggregate", *start.card.classes], errors="ignore").sum(axis=1)
+    for name in answers.columns.intersection(list(LARGE)):
+        answers[name] = (answers[name] - new_w).clip(lower=0)
+    return answers

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S, Slots, working_level
-from wattprint.disaggregation.inputs.appliances import Appliance, true_spans
+from wattprint.disaggregation.inputs.appliances import LARGE, Appliance, true_spans
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate
 from wattprint.disaggregation.training.choice import standard_appliance
@@ -165,12 +165,16 @@ def _other_appliances_w(
     """What cannot be the run's own: a fridge, and during a long run a sure kettle or its like."""
     is_other = np.array([one.name != name for one in known.appliances], bool)
     continuous = np.array([one.continuous for one in known.appliances], bool)
-    brief = np.array([one.shortest_run_s < 60 for one in known.appliances], bool) & ~continuous
+    brief = np.array([_is_brief(one) for one in known.appliances], bool) & ~continuous
     estimate = known.estimate(slots)
     others_w = (is_other & continuous) @ estimate.power_w
     if is_long:
         others_w += (is_other & brief) @ (estimate.power_w * (estimate.confidence > 0.8))
     return np.nan_to_num(others_w)
+
+
+def _is_brief(appliance: Appliance) -> bool:
+    return appliance.shortest_run_s < 60 and appliance.name not in LARGE
 
 
 def _floor_w(power_w: np.ndarray, first: int, stop: int) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S, Slots
-from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, kind_of
+from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, class_named
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
 from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, own_estimator
@@ -66,8 +66,10 @@ def teach(
 
     Examples
     --------
+    >>> import pandas as pd
     >>> import wattprint
-    >>> meter = wattprint.simulate_home(days=2, seed=0)["aggregate"]
+    >>> stamps = pd.date_range("2025-03-03", periods=2880, freq="1min", tz="UTC")
+    >>> meter = pd.Series(200.0, stamps)
     >>> runs = [("2025-03-03 10:00", "2025-03-03 10:40"), ("2025-03-04 15:00", "2025-03-04 15:45")]
     >>> for start, end in runs:
     ...     meter.loc[start:end] += 1700
@@ -81,8 +83,7 @@ def teach(
         raise WattprintError(
             f"{checked.source} is too coarse to learn from; give readings at most 2 minutes apart."
         )
-    if kind_of(name) in model.card.classes:
-        name = kind_of(name)
+    name = class_named(name, model.card.classes) or name
     with explaining_damage():
         known = _known_appliances(model, checked)
 

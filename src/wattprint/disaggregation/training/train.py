@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,7 +12,6 @@ import pandas as pd
 
 from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.submeters import HomesLike, homes_by_name
-from wattprint.disaggregation.methods.coarse import with_coarse_network_of
 from wattprint.disaggregation.methods.loading import JOB, estimator_for
 from wattprint.disaggregation.methods.network import NetworkMethod, require_pytorch
 from wattprint.disaggregation.methods.table import DEFAULT_METHOD, METHODS, DisaggregationMethod
@@ -23,9 +22,11 @@ from wattprint.disaggregation.training_set.base import TrainingOptions, Training
 from wattprint.disaggregation.training_set.homes import TrainingHome
 from wattprint.errors import WattprintError, check_positive, option, seconds_allowed
 from wattprint.files import check_own_archive
-from wattprint.models import Model, ModelLike, explaining_damage, load_model
+from wattprint.models import Fitted, Model, ModelLike, explaining_damage, load_model
 
 _MOST_SCORED = pd.Timedelta(days=21)
+# Settings that were measured on a starting model's network, and do not hold once it has changed.
+_OUTDATED_SETTINGS = ("ranges", "least_sureness")
 
 
 def train_disaggregator(
@@ -136,8 +137,29 @@ def fit_model(
         settings={"appliances": thresholds, "seed": training_set.options.seed, **fitted.settings},
     )
     if training_set.start_from:
-        fitted = with_coarse_network_of(training_set.start_from, fitted)
+        fitted = _with_the_rest_of(training_set.start_from, fitted, training_set.metered)
     return Model.of(JOB, method.name, training_set.names, fitted, training_data=training_data)
+
+
+def _with_the_rest_of(start: Model, fitted: Fitted, metered: Collection[str]) -> Fitted:
+    """``fitted``, with all that it does not replace: the other networks and what was taught.
+
+    An appliance that was taught and is now metered is left to the network.
+    """
+    settings = {
+        name: value for name, value in start.card.settings.items() if name not in _OUTDATED_SETTINGS
+    }
+    arrays = dict(start.arrays)
+    taught = settings.pop("taught", [])
+    graphs = [arrays.pop(f"taught_{place}") for place in range(len(taught))]
+    kept = []
+    for one, graph in zip(taught, graphs, strict=True):
+        if one["name"] not in metered:
+            arrays[f"taught_{len(kept)}"] = graph
+            kept.append({"base_appliances": len(start.card.classes), **one})
+    if kept:
+        settings["taught"] = kept
+    return replace(fitted, settings=settings | fitted.settings, arrays={**arrays, **fitted.arrays})
 
 
 def _choose_method(name: str | None, start: Model | None) -> DisaggregationMethod:

@@ -1,0 +1,189 @@
+"""What the shipped networks need beside their weights, derived on homes that the folds lacked."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+from recipes.held_out import HeldOutHome, mixed_homes, recorded_homes
+from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD
+from wattprint.disaggregation.methods.base import Estimate, Estimator
+from wattprint.disaggregation.methods.chunks import plan_chunks, run_chunks
+from wattprint.disaggregation.methods.presence import STATISTICS, block_statistics
+from wattprint.disaggregation.profile.survey import estimate_home, survey
+from wattprint.timeseries.timeline import resample
+
+# To be named at a period, a part's totals must be this near the truth in unseen homes, and
+# subtracting it from the meter must leave no more than this share of its credit.
+MOST_MONTHLY_ERROR = 0.35
+MOST_CREDIT_LEFT = 0.1
+
+_BLOCKS_DAYS = (1, 3, 7, 14, 20)
+_BLOCKS_OF_A_LENGTH = 4
+# The share of homes taken to have each appliance, before their meter is seen.
+_PRIOR = dict.fromkeys(STANDARD, 0.7) | dict.fromkeys(LARGE, 0.45)
+_ON_PROBABILITIES = np.arange(0.2, 0.71, 0.05).round(2)
+_LONG_DAYS = 20
+
+Reading = Callable[[HeldOutHome], HeldOutHome]
+"""A home as one kind of meter would read it."""
+
+
+class Verdict(NamedTuple):
+    """Medians over the held-out homes that have the part."""
+
+    monthly_error: float
+    credit_left: float
+
+    @property
+    def passes(self) -> bool:
+        return self.monthly_error <= MOST_MONTHLY_ERROR and self.credit_left <= MOST_CREDIT_LEFT
+
+
+def _run(
+    estimator: Estimator, home: HeldOutHome, level_w: dict[str, float]
+) -> tuple[dict[str, np.ndarray], Estimate]:
+    """The truth by class and the estimate, over the estimator's measured slots."""
+    meter = home.meter
+    names = [appliance.name for appliance in estimator.appliances]
+    levels_w = np.array([level_w.get(name, np.nan) for name in names])
+    grids = plan_chunks(meter, estimator.chunk_slots, estimator.slot_s)
+    chunks = list(run_chunks(estimator, meter, grids, levels_w))
+    measured = ~np.isnan(np.concatenate([chunk.meter_w for chunk in chunks]))
+    truth_w = {}
+    for name in home.table.columns.intersection(names):
+        power_w = home.table[name].to_numpy(float)
+        parts_w = [meter.timeline.mean(power_w, grid) for grid in grids]
+        truth_w[name] = np.concatenate(parts_w)[measured]
+    parts = np.concatenate([chunk.estimate for chunk in chunks], axis=-1)
+    return truth_w, Estimate(*parts.compress(measured, axis=-1))
+
+
+def _shown(estimator: Estimator, period_s: float) -> dict[str, int]:
+    """The row of each appliance that the estimator names at this period."""
+    rows = np.flatnonzero(estimator.resolves(period_s))
+    return {estimator.appliances[row].name: row for row in rows}
+
+
+def presence_weights(
+    estimators: dict[str, Estimator], readings: list[Reading]
+) -> dict[str, dict[str, float]]:
+    """Each appliance's logistic model, from blocks of a day or more with it and without it."""
+    examples = []
+    for fold, estimator in estimators.items():
+        for home in _presence_homes(fold, readings):
+            examples += _examples(estimator, home)
+    table = pd.DataFrame(examples, columns=["name", "recorded", "present", "weight", *STATISTICS])
+    return {str(name): _fit_presence(str(name), rows) for name, rows in table.groupby("name")}
+
+
+def _presence_homes(fold: str, readings: list[Reading]) -> Iterator[HeldOutHome]:
+    for home in recorded_homes(fold):
+        # Few homes meter all their cold appliances, so subtraction does not make one without any.
+        subtracted = [name for name in home.running() if name != "fridge"]
+        for reading in readings:
+            read = reading(home)
+            yield read
+            yield from map(read.without, subtracted)
+    for count, home in enumerate(mixed_homes(fold)):
+        yield readings[count % len(readings)](home)
+
+
+def _examples(estimator: Estimator, home: HeldOutHome) -> Iterator[list]:
+    truth_w, estimate = _run(estimator, home, {})
+    period_s = home.meter.output_step_s
+    slots = estimate.confidence.shape[1]
+    rows = _shown(estimator, period_s)
+    lengths = {min(days * 86_400 // estimator.slot_s, slots) for days in _BLOCKS_DAYS}
+    for length in sorted(lengths):
+        count = min(slots // length, _BLOCKS_OF_A_LENGTH)
+        for start in np.linspace(0, slots - length, count).astype(int):
+            block = slice(start, start + length)
+            statistics = block_statistics(
+                estimate.confidence[:, block],
+                estimate.running_w[:, block],
+                estimator.slot_s,
+                period_s,
+            )
+            for name in rows.keys() & truth_w.keys():
+                power_w = truth_w[name][block]
+                ran = (power_w >= estimator.on_w[rows[name]]).sum() > 1
+                if ran or np.isnan(power_w).mean() < 0.005:
+                    yield [name, home.name is not None, ran, 1 / count, *statistics[rows[name]]]
+
+
+def _fit_presence(name: str, rows: pd.DataFrame) -> dict[str, float]:
+    """Recorded and mixed homes weigh the same, and each answer by its prior."""
+    share = rows["weight"] / rows.groupby(["recorded", "present"])["weight"].transform("sum")
+    share /= share.groupby(rows["present"]).transform("sum")
+    weight = len(rows) * share * np.where(rows["present"], _PRIOR[name], 1 - _PRIOR[name])
+    statistics = rows[list(STATISTICS[1:])]
+    spread = statistics.std() + 1e-6
+    # The blocks of a home say much the same, so they count for less than their number.
+    logistic = LogisticRegression(C=300 / len(rows), max_iter=1000)
+    logistic.fit(statistics / spread, rows["present"], sample_weight=weight)
+    weights = [logistic.intercept_[0], *(logistic.coef_[0] / spread)]
+    return {key: round(float(one), 3) for key, one in zip(STATISTICS, weights, strict=True)}
+
+
+def on_probabilities(estimators: dict[str, Estimator], reading: Reading) -> dict[str, float]:
+    """For each appliance, the probability from which to call it on, for the best F1 of energy.
+
+    Recorded homes decide it for the first five. Too few have a large load, so mixed ones help.
+    """
+    tallies: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(_ON_PROBABILITIES))))
+    for fold, estimator in estimators.items():
+        names = [appliance.name for appliance in estimator.appliances]
+        for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
+            read = reading(home)
+            meter = read.meter
+            truth_w, estimate = _run(estimator, read, survey(estimator, meter, has=names).level_w)
+            rows = _shown(estimator, meter.output_step_s)
+            for name in rows.keys() & set(home.running()):
+                if home.name or name in LARGE:
+                    known = ~np.isnan(truth_w[name])
+                    on = estimate.confidence[rows[name], known] >= _ON_PROBABILITIES[:, None]
+                    power_w = on * estimate.running_w[rows[name], known]
+                    right_w = np.minimum(power_w, truth_w[name][known]).sum(axis=1)
+                    both_w = power_w.sum(axis=1) + truth_w[name][known].sum()
+                    tallies[name] += np.array([2 * right_w, both_w]) / home.days**0.7
+    return {
+        name: float(_ON_PROBABILITIES[np.argmax(right_w / both_w)])
+        for name, (right_w, both_w) in tallies.items()
+    }
+
+
+def verdicts(
+    estimators: dict[str, Estimator], reading: Reading, names: Iterable[str]
+) -> dict[str, Verdict]:
+    """How the parts fare. The short homes count as one, and so do the mixed ones."""
+    rows = []
+    for fold, estimator in estimators.items():
+        for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
+            wanted = [one for one in home.running() if one in names and (home.name or one in LARGE)]
+            if wanted:
+                rows += _energies(estimator, reading(home), wanted)
+    columns = ["name", "group", "truth", "error", "credit", "left"]
+    sums = pd.DataFrame(rows, columns=columns).groupby(["name", "group"]).sum()
+    errors = (sums["error"] / sums["truth"]).groupby("name").median()
+    left = (sums["left"] / (sums["credit"] + 1e-9)).groupby("name").median()
+    return {name: Verdict(errors[name], left[name]) for name in errors.index}
+
+
+def _energies(estimator: Estimator, home: HeldOutHome, names: list[str]) -> Iterator[list]:
+    """For each class: its truth, monthly errors, credit, and credit once subtracted, summed."""
+    group = "mixed"
+    if home.name:
+        group = home.name if home.days > _LONG_DAYS else "short"
+    estimate_w = estimate_home(estimator, home.meter)
+    for name in names:
+        truth_w = resample(home.table[name], estimator.slot_s)
+        left_w = estimate_home(estimator, home.without(name).meter)[name]
+        columns = {"truth": truth_w, "credit": estimate_w[name], "left": left_w}
+        both = pd.DataFrame(columns).dropna()
+        months = both.groupby([both.index.year, both.index.month]).sum()
+        error = (months["credit"] - months["truth"]).abs().sum()
+        yield [name, group, months["truth"].sum(), error, *months[["credit", "left"]].sum()]
