@@ -1,3 +1,5 @@
+from dataclasses import asdict, replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ import torch
 import wattprint
 from wattprint import WattprintError, train_disaggregator
 from wattprint.disaggregation.inputs.appliances import STANDARD
+from wattprint.disaggregation.networks import fitting
 from wattprint.disaggregation.networks.unet import UNet
 from wattprint.disaggregation.training.preparation import prepare_homes, repair
 from wattprint.disaggregation.training_set.homes import TrainingHome, sharpen
@@ -124,7 +127,7 @@ def test_the_environment_chooses_the_precision(precision, monkeypatch):
     assert seen == {f"torch.{precision}"}
 
 
-@pytest.mark.parametrize("key", ["scale_w", "least_sureness", "appliances"])
+@pytest.mark.parametrize("key", ["scale_w", "on_chance", "appliances"])
 def test_a_damaged_model_is_not_fine_tuned(table, key):
     shipped = wattprint.load_model()
     settings = {name: value for name, value in shipped.card.settings.items() if name != key}
@@ -181,13 +184,48 @@ def test_fine_tuning_adds_an_appliance_and_keeps_the_others(home):
     model = train_disaggregator(
         table[["aggregate", "Pool pump"]].iloc[:57_600], start_from="default", steps=150
     )
-    assert model.card.classes == [*STANDARD, "Pool pump"]
-    assert [record["name"] for record in model.card.training_data][::4] == ["REFIT", "home"]
+    assert model.card.classes == [*wattprint.load_model().card.classes, "Pool pump"]
+    first, *_, last = model.card.training_data
+    assert (first["name"], last["name"]) == ("REFIT", "home")
     f1 = wattprint.evaluate({"later": table.iloc[57_600:]}, {"tuned": model}).scores.xs(
         "tuned", level="model"
     )["f1"]
     assert f1["Pool pump"] > 0.8
     assert (f1[list(STANDARD)] > 0.6).all(), f1
+
+
+def test_fine_tuning_keeps_all_that_it_does_not_replace(table, monkeypatch):
+    shipped = wattprint.load_model()
+    taught = [
+        {**asdict(STANDARD["kettle"]), "name": name, "levels_w": [900], "on_chance": 0.4, "runs": 5}
+        for name in ("kettle", "kiln")
+    ]
+    added = {"taught_0": np.zeros(1, np.uint8), "taught_1": np.ones(1, np.uint8)}
+    start = replace(shipped, arrays={**shipped.arrays, **added, "other": np.arange(3)})
+    start = start.with_card(
+        settings=shipped.card.settings | {"other": 1, "ranges": {}, "taught": taught}
+    )
+    monkeypatch.setattr(fitting, "export_graph", lambda *_: shipped.graph)
+    model = train_disaggregator(table, start_from=start, steps=1, validate=False)
+    assert set(model.arrays) == {*shipped.arrays, "other", "taught_0"}
+    assert set(start.card.settings) - set(model.card.settings) <= {"ranges", "least_sureness"}
+    assert "ranges" not in model.card.settings
+    assert (model.card.taught, model.arrays["taught_0"].tolist()) == (["kiln"], [1])
+
+
+def test_a_column_that_is_part_of_a_class_keeps_its_name(table):
+    shipped = wattprint.load_model()
+    table = table.rename(columns={"kettle": "oven", "fridge": "freezer"})
+    prepared = prepare_homes({"a": table}, None, shipped, validate=False)
+    assert prepared.metered == {"aggregate", "oven", "fridge"}
+
+
+def test_a_net_meters_sunlit_hours_are_left_out(table):
+    hour = table.index.hour + table.index.minute / 60
+    solar_w = 2500 * np.sin(np.pi * (hour - 7) / 10).to_numpy().clip(0) * ((hour > 7) & (hour < 17))
+    repaired_w = repair(table.assign(aggregate=table["aggregate"] - solar_w))["aggregate"]
+    assert repaired_w[solar_w > 0].isna().all()
+    assert repaired_w[hour < 5].equals(table["aggregate"][hour < 5])
 
 
 def test_each_home_may_meter_other_appliances(home):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-# The statistics are taken over blocks of about this length, or over the whole of a shorter meter.
+# A longer meter is cut into blocks of one to two times this length, and each is judged alone.
 BLOCK_DAYS = 14
 STATISTICS = ("bias", "score", "brevity", "slowness", "sure_power", "sure_time", "sure_days")
 _SURE_PROBABILITY = 0.8
@@ -51,14 +51,14 @@ def presence_probability(
 ) -> np.ndarray:
     """The probability that the home has each appliance, from an estimate's measured slots."""
     matrix = np.array([[one.get(name, 0) for name in STATISTICS] for one in weights])
-    count = max(1, round(confidence.shape[1] * slot_s / 86_400 / BLOCK_DAYS))
+    count = max(1, confidence.shape[1] * slot_s // 86_400 // BLOCK_DAYS)
     blocks = zip(
         np.array_split(confidence, count, axis=1),
         np.array_split(running_w, count, axis=1),
         strict=True,
     )
     logits = [(matrix * block_statistics(*block, slot_s, period_s)).sum(axis=1) for block in blocks]
-    logit = np.quantile(logits, _BLOCK_QUANTILE, axis=0, method="higher")
+    logit = np.quantile(logits, _BLOCK_QUANTILE, axis=0)
     return (1 + np.tanh(logit / 2)) / 2
 
 
@@ -78,5 +78,5 @@ def weights_of_limit(least_score: float, *, slowness: float = 0) -> Weights:
     """What stands for an earlier release's limit on the score, which eased with less evidence."""
     if not least_score:
         return always_present()
-    logit = {"bias": -float(np.log(least_score)), "score": 1, "brevity": 0.95, "slowness": slowness}
+    logit = {"bias": -float(np.log(least_score)), "score": 1, "brevity": 0.8, "slowness": slowness}
     return {name: 10 * weight for name, weight in logit.items()}
