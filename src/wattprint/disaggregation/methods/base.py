@@ -57,11 +57,6 @@ class Estimator:
         self.appliances = appliances_of(model.card)
         self.on_w = np.array([[appliance.on_w] for appliance in self.appliances], np.float32)
 
-    @property
-    def least_sureness(self) -> list[Weights] | None:
-        """The former name of ``presence``."""
-        return self.presence
-
     def resolves(self, period_s: float | np.ndarray) -> np.ndarray:
         """(appliances, 1 or periods): whether each can be told from readings this far apart."""
         return np.ones((len(self.appliances), 1), bool)

@@ -55,7 +55,7 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
     profile = with_large_presence(profile, networks.seasonal)
     profile = corrected(profile, home, networks.names)
     parts = name_parts(networks, use, profile, large, grid)
-    if main.least_sureness is not None:
+    if main.presence is not None:
         idle = _never_on(parts)
         parts.power_w[np.isin(parts.names, idle)] *= 0
         profile = profile.without(idle)

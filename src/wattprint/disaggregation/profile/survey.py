@@ -56,7 +56,7 @@ def survey(estimator: Estimator, meter: Meter, *, has: Collection[str] = ()) -> 
                 levels_w[appliance.name] = round(level_w, 1)
     rest_w = meter_w - fit_under(estimate.power_w, meter_w).sum(axis=0)
     always_on_w = always_on_level(rest_w, estimator.slot_s)
-    return HomeProfile(always_on_w, tuple(absent), levels_w)
+    return HomeProfile(always_on_w, tuple(absent), levels_w, presence=presence)
 
 
 def first_pass(estimator: Estimator, meter: Meter) -> tuple[np.ndarray, Estimate]:
