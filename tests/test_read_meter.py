@@ -228,7 +228,6 @@ REFUSALS = {
         'unit="W"',
     ),
     "phases": (text(header="time,power,power_2", number="900,{}"), {}, "L1.L2"),
-    "battery": (text(header="time,grid_w,battery_w", number="{},0"), {}, "battery"),
     "milliwatts": (text(header="time,power_mW"), {}, 'unit="W"'),
     "counter": (
         text(header="time,state", stamp=lambda t: f"{t},{t.timestamp() / 1e6}", number=""),

@@ -2,17 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError, option
+from wattprint.io.meters.balance import Sources, signs_by_load, signs_without_load
 from wattprint.io.meters.power import Channel
 from wattprint.io.meters.vocabulary import phase_of
-from wattprint.io.tables.units import without_unit
 from wattprint.timeseries.intervals import IntervalSeries, aligned, joined, summed
 
+FLOW_COLUMNS = ("import_w", "export_w", "generation_w", "battery_w")
 _DARK_SHARE = 0.05
 _LONGEST_NIGHT_S = 20 * 3600
 
@@ -33,6 +34,7 @@ class _Totals:
     export_w: np.ndarray | None
     generation_w: np.ndarray | None
     load_w: np.ndarray | None
+    battery_w: np.ndarray | None
     circuits_w: dict[str, np.ndarray]
     has_phases: bool
 
@@ -41,45 +43,117 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
     """The flows that the channels of one meter's files add up to."""
     totals = _totals(files, source)
     roles = {channel.role for channels in files for channel in channels}
-    import_w, export_w = _import_and_export(totals, may_be_net="net" in roles)
-    net_w = import_w
-    power_w = {}
-    if export_w is not None and np.nansum(np.abs(export_w)):
-        export_w = np.abs(export_w) if np.nanmax(export_w) <= 0 else export_w
-        # A register that stands still may have no row, but only while the other has one.
-        import_w = np.where(np.isnan(import_w) & (export_w > 0), 0, import_w)
-        export_w = np.where(np.isnan(import_w), np.nan, np.nan_to_num(export_w))
-        net_w = import_w - export_w
-        if not totals.has_phases:
-            power_w = {"import_w": import_w, "export_w": export_w}
-
-    sends_out = bool(power_w) or bool(np.nanmin(net_w, initial=0) < 0)
-    is_at_grid = sends_out or bool(roles & {"net", "import"})
-    is_solar = (export_w is not None and sends_out) or (
-        totals.generation_w is not None and is_at_grid
-    )
-    if is_solar and not power_w:
-        power_w = {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)}
-        if totals.has_phases:
-            notes.append("The phases were summed before import was split from export.")
-
-    aggregate_w = net_w
-    if totals.generation_w is not None and is_solar:
+    if totals.generation_w is not None:
         generation_w = _with_dark_nights(totals.meter.with_power(totals.generation_w))
-        power_w["generation_w"] = generation_w
-        aggregate_w = _home_use(net_w, generation_w, totals.load_w, sends_out, source, notes)
-    elif totals.generation_w is not None:
+        totals = replace(totals, generation_w=generation_w)
+    totals = _with_true_roles(totals, may_be_net="net" in roles)
+    net_w, registers_w = _grid_flows(totals)
+    sources = Sources(
+        duration_s=totals.meter.duration_s if _has_balance(totals) else np.empty(0),
+        net_w=net_w,
+        generation_w=totals.generation_w,
+        battery_w=totals.battery_w,
+        grid_sign_is_stated=totals.export_w is not None or "net" not in roles,
+        battery_sign_is_stated="battery" not in roles,
+    )
+    if _has_balance(totals):
+        power_w = _by_balance(totals, sources, registers_w, source, notes)
+    else:
+        is_at_grid = bool(roles & {"net", "import"})
+        power_w = _without_battery(totals, net_w, registers_w, is_at_grid, source, notes)
+    if totals.has_phases and "import_w" in power_w:
+        notes.append("The phases were summed before import was split from export.")
+    for name, circuit_w in totals.circuits_w.items():
+        power_w.setdefault(name, circuit_w.astype(np.float32))
+    return Flows(totals.meter, power_w)
+
+
+def _has_balance(totals: _Totals) -> bool:
+    return totals.load_w is not None or totals.battery_w is not None
+
+
+def _grid_flows(totals: _Totals) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Import less export, and the two themselves where the meter has counted them apart."""
+    import_w = totals.meter.power_w
+    export_w = totals.export_w
+    if export_w is None or not np.nansum(np.abs(export_w)):
+        return import_w, {}
+    export_w = np.abs(export_w) if np.nanmax(export_w) <= 0 else export_w
+    # A register that stands still may have no row, but only while the other has one.
+    import_w = np.where(np.isnan(import_w) & (export_w > 0), 0, import_w)
+    export_w = np.where(np.isnan(import_w), np.nan, np.nan_to_num(export_w))
+    registers_w = {} if totals.has_phases else {"import_w": import_w, "export_w": export_w}
+    return import_w - export_w, registers_w
+
+
+def _split(net_w: np.ndarray) -> dict[str, np.ndarray]:
+    return {"import_w": np.maximum(net_w, 0), "export_w": np.maximum(-net_w, 0)}
+
+
+def _without_battery(
+    totals: _Totals,
+    net_w: np.ndarray,
+    registers_w: dict[str, np.ndarray],
+    is_at_grid: bool,
+    source: str,
+    notes: list[str],
+) -> dict[str, np.ndarray]:
+    """The flows of a home that has at most a meter and solar panels."""
+    sends_out = bool(registers_w) or bool(np.nanmin(net_w, initial=0) < 0)
+    if totals.generation_w is None:
+        is_solar = totals.export_w is not None and sends_out
+        return {"aggregate": net_w, **((registers_w or _split(net_w)) if is_solar else {})}
+    if not (sends_out or is_at_grid):
         notes.append(
             "The meter never goes below zero, so it was taken as the home's own use; "
             f"if it is net of solar power, give {option('generation')}."
         )
+        return {"aggregate": net_w}
+    used_w = np.maximum(net_w + totals.generation_w, 0)
+    if not sends_out:  # while nothing is imported, some unknown part may be going out
+        used_w[(net_w == 0) & (totals.generation_w > 0)] = np.nan
+    _check_shared_time(used_w, net_w, totals.generation_w, source, notes)
+    notes.append("The home's use was taken as import less export plus generation.")
+    flows_w = registers_w or _split(net_w)
+    return {"aggregate": used_w, **flows_w, "generation_w": totals.generation_w}
 
-    for name, circuit_w in totals.circuits_w.items():
-        bare = without_unit(name)
-        if bare.lower() != "aggregate":
-            is_taken = bare in power_w or bare in totals.circuits_w
-            power_w[name if is_taken else bare] = circuit_w.astype(np.float32)
-    return Flows(totals.meter, {"aggregate": aggregate_w, **power_w})
+
+def _by_balance(
+    totals: _Totals,
+    sources: Sources,
+    registers_w: dict[str, np.ndarray],
+    source: str,
+    notes: list[str],
+) -> dict[str, np.ndarray]:
+    """The flows of a home that has a battery, or a column of its own use beside the grid's."""
+    generation_w = sources.generation_w
+    if totals.load_w is not None:
+        use_w = totals.load_w * (-1 if np.nansum(totals.load_w) < 0 else 1)
+        signs = signs_by_load(sources, use_w, notes)
+        notes.append("The home's use was taken from its own column.")
+        if generation_w is None:
+            generation_w = np.maximum(use_w - sources.supply_w(signs), 0)
+            notes.append("The generation was taken as what the home used beyond the other sources.")
+    else:
+        signs, is_whole = signs_without_load(sources, source)
+        use_w = sources.supply_w(signs)
+        others_w = sources.battery_w if generation_w is None else generation_w + sources.battery_w
+        _check_shared_time(use_w, sources.net_w, others_w, source, notes)
+        if is_whole:
+            use_w = np.maximum(use_w, 0)
+            generation_w = use_w * 0 if generation_w is None else generation_w
+        notes.append("The home's use was taken as grid plus generation plus battery.")
+
+    if signs[0] < 0:
+        notes.append("The grid's column counts export as positive, as the home's balance shows.")
+    if signs[1] < 0:
+        notes.append("The battery's column counts charging as positive, as the balance shows.")
+    power_w = {"aggregate": use_w, **(registers_w or _split(signs[0] * sources.net_w))}
+    if generation_w is not None:
+        power_w["generation_w"] = generation_w
+    if sources.battery_w is not None:
+        power_w["battery_w"] = signs[1] * sources.battery_w
+    return power_w
 
 
 def _totals(files: Sequence[Sequence[Channel]], source: str) -> _Totals:
@@ -111,9 +185,23 @@ def _totals(files: Sequence[Sequence[Channel]], source: str) -> _Totals:
         export_w=by_role.get("export"),
         generation_w=by_role.get("generation"),
         load_w=by_role.get("load"),
+        battery_w=_battery_power(by_role),
         circuits_w={name: one.power_w for (role, name), one in series.items() if role == "circuit"},
         has_phases=has_phases["meter", ""],
     )
+
+
+def _battery_power(by_role: dict[str, np.ndarray]) -> np.ndarray | None:
+    """Discharge less charge, from one signed series or one for each direction."""
+    flows_w = [by_role["battery"]] if "battery" in by_role else []
+    for role, sign in (("discharge", 1), ("charge", -1)):
+        if role in by_role:
+            # Charging may be written below zero, in a column of its own.
+            is_negative = np.nanmax(by_role[role], initial=0) <= 0
+            flows_w.append((-sign if is_negative else sign) * by_role[role])
+    if not flows_w:
+        return None
+    return np.where(np.isnan(flows_w).all(axis=0), np.nan, np.nansum(flows_w, axis=0))
 
 
 def _joined(parts: list[IntervalSeries], source: str) -> IntervalSeries:
@@ -126,48 +214,53 @@ def _joined(parts: list[IntervalSeries], source: str) -> IntervalSeries:
     return whole
 
 
-def _import_and_export(
-    totals: _Totals, *, may_be_net: bool
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """The meter's watts, and the export that is still to be taken off them."""
+def _with_true_roles(totals: _Totals, *, may_be_net: bool) -> _Totals:
+    """Mend the roles that names alone may have given wrongly."""
     meter_w = totals.meter.power_w
+    if totals.load_w is not None and not _is_homes_use(totals.load_w, totals):
+        totals = replace(totals, load_w=None)
     if totals.export_w is None:
-        return meter_w, None
+        return totals
     sent_w = np.abs(totals.export_w)
     if may_be_net and (meter_w[sent_w > 0] < 0).any():
-        return meter_w, None  # a meter that goes below zero has counted the export itself
-    if totals.generation_w is not None and totals.load_w is None:
-        # A column of consumption is the home's use, not import, if export is the rest of solar.
-        made_w = np.abs(totals.generation_w)
-        import_w = meter_w + sent_w - made_w
+        return replace(totals, export_w=None)  # a meter that goes below zero has counted the export
+    if totals.generation_w is None or totals.load_w is not None:
+        return totals
+    # A column of consumption is the home's use, not import, if export is the rest of solar.
+    batteries_w = [0.0] if totals.battery_w is None else [totals.battery_w, -totals.battery_w]
+    for battery_w in batteries_w:
+        import_w = meter_w + sent_w - totals.generation_w - battery_w
         rows = (sent_w > 0) & ~np.isnan(import_w)
         if rows.any() and np.median(np.abs(import_w[rows])) < 0.1 * np.median(meter_w[rows]):
-            return np.maximum(meter_w + sent_w - np.nan_to_num(made_w), 0), totals.export_w
-    return meter_w, totals.export_w
+            import_w = meter_w + sent_w - np.nan_to_num(totals.generation_w + battery_w)
+            meter = totals.meter.with_power(np.maximum(import_w, 0))
+            return replace(totals, meter=meter, load_w=meter_w)
+    return totals
 
 
-def _home_use(
-    net_w: np.ndarray,
-    generation_w: np.ndarray,
-    load_w: np.ndarray | None,
-    sends_out: bool,
-    source: str,
-    notes: list[str],
-) -> np.ndarray:
-    used_w = np.maximum(net_w + generation_w, 0)
-    if not sends_out:  # while nothing is imported, some unknown part may be going out
-        used_w[(net_w == 0) & (generation_w > 0)] = np.nan
+def _is_homes_use(load_w: np.ndarray, totals: _Totals) -> bool:
+    """A column of consumption may only repeat the import, or be a part of a home with no solar."""
+    meter_w = totals.meter.power_w
+    if not np.nansum(np.abs(load_w)):
+        return False
+    has_own_power = totals.generation_w is not None or totals.battery_w is not None
+    exports = totals.export_w is not None or np.nanmin(meter_w, initial=0) < 0
+    import_w = np.maximum(meter_w, 0)
+    repeats_import = np.nansum(np.abs(load_w - import_w)) < 0.02 * np.nansum(import_w)
+    sends_out = exports and (totals.export_w is None or np.nansum(np.abs(totals.export_w)) > 0)
+    return bool((has_own_power or exports) and not (repeats_import and sends_out))
+
+
+def _check_shared_time(
+    used_w: np.ndarray, net_w: np.ndarray, others_w: np.ndarray, source: str, notes: list[str]
+) -> None:
     if np.isnan(used_w).all():
         raise WattprintError(
             f"The generation and the meter in {source} share no time; "
             f"check {option('generation')} and {option('tz')}."
         )
-    if load_w is not None:
-        return load_w
-    if np.isnan(generation_w[~np.isnan(net_w)]).mean() > 0.05:
+    if np.isnan(others_w[~np.isnan(net_w)]).mean() > 0.05:
         notes.append("Where the generation has no readings, the home's use is left out.")
-    notes.append("The home's use was taken as import less export plus generation.")
-    return used_w
 
 
 def _with_dark_nights(generation: IntervalSeries) -> np.ndarray:

@@ -1,67 +1,174 @@
 """Long tables, in which several series take turns in one column."""
 
+import re
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
+from wattprint.io.meters.vocabulary import IMPORT, LOAD, other_quantity, side_role
+from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.names import mentions_id, mentions_owner, words
 from wattprint.io.tables.table import Table, is_text
-from wattprint.io.tables.units import UNITS, stated_unit
+from wattprint.io.tables.units import KIND_WORDS, POWER_UNITS, UNITS, stated_unit
 
+# These say which of two readings of one thing stands, and name no series.
+REVISION_WORDS = frozenset({"quality", "estimated", "revision"})
 _SERIES_WORDS = frozenset(
-    "entity register field measurement sensor channel phase direction flow series".split()
+    "entity register field measurement sensor channel phase direction flow series obis".split()
 )
+# Australia's registers: E is taken from the grid, B is sent to it, and Q and K are reactive.
+_REGISTER = re.compile(r"(?:.*[-# ])?(([EBQK])\d)")
+_REGISTER_ROLES = {"E": "import", "B": "export", "Q": "reactive", "K": "reactive"}
 _MOST_SERIES = 500
 _MOST_NUMBERED = 200
+_MOST_KINDS = 20
 _ROWS_STUDIED = 200_000
+# Fewer repeats than this share may be autumn's hour, which any column might happen to split.
+_FEWEST_REPEATS = 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class LongTable:
+    """Each series' rows by its name, and the columns that tell them apart, the naming one first.
+
+    ``aliases`` gives the series for any other cell that belongs to it alone.
+    """
+
+    rows_of: dict[str, np.ndarray]
+    keys: list[str]
+    aliases: dict[str, str]
 
 
 def split_series(
-    table: Table, stamps: np.ndarray, labels: list[str], numeric: list[str]
-) -> tuple[dict[str, np.ndarray], list[str]]:
-    """Each series' rows by its name, and the ``labels`` columns that name them; nothing if one.
+    table: Table,
+    stamps: np.ndarray,
+    lengths_s: np.ndarray | None,
+    labels: list[str],
+    numeric: list[str],
+) -> LongTable | None:
+    """The series that the ``labels`` columns tell apart; None if there is only one.
 
     Averaged together, several meters' rows would make a home that does not exist.
     """
     rising = bool((stamps[1:] > stamps[:-1]).all())
-    keys = [
+    if lengths_s is not None and not rising:
+        # A total that starts with an interval does not repeat it.
+        stamps = stamps + np.nan_to_num(lengths_s).astype(np.int64)
+    labels = [name for name in labels if not pa.types.is_nested(table.columns[name].type)]
+    telling = [
         name
         for name in labels
-        if _may_name_series(name, table.columns[name], name in numeric, rising)
-        and _tells_series_apart(name, table.columns[name], stamps, rising)
+        if (name not in numeric and _names_flows(name, table.columns[name], rising))
+        or (
+            _may_name_series(name, table.columns[name], name in numeric, rising)
+            and _tells_series_apart(name, table.columns[name], stamps, rising)
+        )
     ]
-    if not keys:
-        return {}, []
+    # Readings with few values may split repeated stamps by chance, but something must be read.
+    if set(numeric) <= set(telling):
+        telling = [name for name in telling if name not in numeric or mentions_id(name)]
+    if not telling:
+        return None
     codes = {}
     cells = {}
-    for name in keys:
+    for name in telling:
         codes[name], cells[name] = _coded(table.columns[name])
-    # A column such as the unit may follow the series without naming it.
-    keys = [name for name in keys if not set(map(str.lower, cells[name])) <= set(UNITS)] or keys
-    keys = [name for name in keys if _mentions_series(name) or mentions_owner(name)] or keys[:1]
+    keys = _naming_columns(pd.DataFrame(codes), cells, numeric, stamps)
     groups = pd.DataFrame(codes).groupby(keys, sort=False)
     if groups.ngroups > _MOST_SERIES:
         raise WattprintError(
             f"{table.path.name} mixes over {_MOST_SERIES} series in column {keys[0]!r}; "
             "export one meter's."
         )
+    spelled = {name: _spelled_out(cells[name]) for name in keys}
     rows_of = {}
+    owners: dict[str, set[str]] = {}
     for rows in groups.indices.values():
-        series = " ".join(cells[name][codes[name][rows[0]]] for name in keys)
-        rows_of[series.strip()] = rows
-    return rows_of, keys
+        series = " ".join(spelled[name][codes[name][rows[0]]] for name in keys).strip()
+        rows_of[series] = rows
+        for name in telling:
+            owners.setdefault(cells[name][codes[name][rows[0]]], set()).add(series)
+    aliases = {cell: min(own) for cell, own in owners.items() if len(own) == 1}
+    return LongTable(rows_of, keys, aliases)
+
+
+def _naming_columns(
+    codes: pd.DataFrame, cells: dict[str, list[str]], numeric: list[str], stamps: np.ndarray
+) -> list[str]:
+    """The fewest columns that tell the series apart, those that say most about them first."""
+
+    def doubt(name: str) -> tuple[bool, ...]:
+        only_units = all(cell.lower() in UNITS for cell in cells[name]) or mentions(name, {"unit"})
+        return (
+            only_units,
+            "entity" not in words(name),
+            _spelled_out(cells[name]) == cells[name],
+            words(name) != ["name"],
+            len(_flows_named(cells[name])) < 2,
+            not (_mentions_series(name) or mentions_owner(name)),
+            name in numeric,
+        )
+
+    first, *others = sorted(codes, key=doubt)
+    keys = [first]
+    rows = codes.assign(**{"": stamps})
+    for name in others:
+        is_finer = len(codes[[*keys, name]].drop_duplicates()) > len(codes[keys].drop_duplicates())
+        if not is_finer:
+            continue
+        names_series = _mentions_series(name) or mentions_owner(name)
+        repeats = rows.duplicated(["", *keys]).sum()
+        if names_series or rows.duplicated(["", *keys, name]).sum() < 0.6 * repeats:
+            keys.append(name)
+    return keys
+
+
+def _spelled_out(cells: list[str]) -> list[str]:
+    registers = [match for match in map(_REGISTER.fullmatch, cells) if match]
+    if len({match[1] for match in registers}) < len(cells):
+        return cells
+    if not any(match[2] == "E" for match in registers):
+        return cells
+    return [f"{_REGISTER_ROLES[match[2]]} {match[1]}" for match in registers]
+
+
+def _flows_named(cells: list[str]) -> set[str]:
+    """The different things, such as import, export and gas, that some cells name."""
+    flows = set()
+    for cell in cells[:_MOST_KINDS]:
+        flow = other_quantity(cell) or side_role(cell)
+        if flow or mentions(cell, IMPORT | LOAD | {"electricity"}):
+            flows.add(flow or "use")
+        elif stated_unit(cell):
+            flows.add("power" if stated_unit(cell) in POWER_UNITS else "use")
+    return flows
+
+
+def _names_flows(name: str, column: pa.ChunkedArray, rising: bool) -> bool:
+    """Import and export are two series even if they never share a stamp."""
+    if not is_text(column) or mentions(name, REVISION_WORDS):
+        return False
+    if rising and not mentions(name, KIND_WORDS | {"export"}):
+        return False
+    cells = column.drop_null().unique()
+    if not 2 <= len(cells) <= _MOST_KINDS:
+        return False
+    flows = _flows_named(cells.to_pylist())
+    return len(flows) > 1 and ("use" in flows or "power" in flows)
 
 
 def _mentions_series(name: str) -> bool:
-    return not _SERIES_WORDS.isdisjoint(words(name))
+    return mentions(name, _SERIES_WORDS)
 
 
 def _may_name_series(name: str, column: pa.ChunkedArray, is_numeric: bool, rising: bool) -> bool:
     """A quick look, which spares a plain table the study of its every column."""
-    if pa.types.is_nested(column.type):
+    if is_numeric and (stated_unit(name) or other_quantity(name) not in (None, "a factor")):
         return False
-    if is_numeric and stated_unit(name):
+    if mentions(name, REVISION_WORDS):
         return False
     may_be_readings = is_numeric and not mentions_id(name)
     if may_be_readings and (rising or len(column[:_ROWS_STUDIED].unique()) > _MOST_NUMBERED):
@@ -75,7 +182,7 @@ def _tells_series_apart(
     count = len(column.drop_null().unique())
     if not 2 <= count <= len(stamps) / 2:
         return False
-    if _mentions_series(name) and is_text(column):
+    if _mentions_series(name) and is_text(column) and not mentions(name, {"reading", "unit"}):
         return True
     codes = _coded(column)[0]
     turns = np.count_nonzero(np.diff(codes))
@@ -110,9 +217,14 @@ def _tells_repeats_apart(stamps: np.ndarray, codes: np.ndarray) -> bool:
     repeats = rows["stamp"].duplicated().mean()
     left = rows.duplicated().mean()
     highest = rows["code"].max()
+    if repeats <= 0.3:  # a series that covers a part of the time, and a column that says so
+        return bool(repeats > _FEWEST_REPEATS and left < 0.1 * repeats and _is_a_label(rows))
     return bool(
-        repeats > 0.3
-        and left < 0.6 * repeats
-        and highest < _MOST_SERIES * 20
-        and (left < 0.05 or highest < 10)
+        left < 0.6 * repeats and highest < _MOST_SERIES * 20 and (left < 0.05 or highest < 10)
     )
+
+
+def _is_a_label(rows: pd.DataFrame) -> bool:
+    """A label has few values, and takes them at more stamps than those of one repeated hour."""
+    repeated = rows.loc[rows["stamp"].duplicated(), "stamp"]
+    return bool(rows["code"].max() < 10 and np.ptp(repeated) > 3600e6)

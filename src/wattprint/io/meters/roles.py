@@ -1,4 +1,4 @@
-"""Which of some named series are the meter, its export and the home's own generation."""
+"""Which of some named series are the meter, its export, and the home's generation and battery."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,76 +6,120 @@ from dataclasses import dataclass, field
 from wattprint.errors import WattprintError, option
 from wattprint.io.meters.vocabulary import (
     APPARENT,
+    BATTERY_ROLES,
     GRID,
     IMPORT,
     LOAD,
     WHOLE,
+    is_part,
     is_plain,
-    may_be_electricity,
-    mentions,
     names_power,
+    other_quantity,
+    path_roles,
     phase_of,
     side_role,
     stem,
-    terms,
 )
+from wattprint.io.tables.glossary import mentions, terms
 from wattprint.io.tables.names import words
 from wattprint.io.tables.options import ReadingOptions
-from wattprint.io.tables.units import names_energy, without_unit
+from wattprint.io.tables.units import POWER_UNITS, names_energy, without_unit
+
+
+class UnclearMeterError(WattprintError):
+    """Several series could be the meter."""
+
+    def __init__(self, message: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.choices = choices
 
 
 @dataclass(frozen=True)
 class Roles:
-    """``meter`` measures the home's own ``"load"``, the ``"import"`` alone, or the ``"net"``."""
+    """``meter`` measures the home's own ``"load"``, the ``"import"`` alone, or the ``"net"``.
+
+    ``beside`` has the series of each other role: export, generation, load, or a battery's.
+    """
 
     meter: list[str]
     measures: str
-    export: list[str] = field(default_factory=list)
-    generation: list[str] = field(default_factory=list)
-    load: list[str] = field(default_factory=list)
+    beside: dict[str, list[str]] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each series with its role, the meter's first."""
+        by_role = [(self.measures, self.meter), *self.beside.items()]
+        return [(name, role) for role, names in by_role for name in names]
 
 
-def find_roles(source: str, candidates: Sequence[str], options: ReadingOptions) -> Roles:
-    """The roles that the user gives, and the others as the names suggest."""
-    export = named(source, candidates, options.export, "export")
-    generation = named(source, candidates, options.generation_column, "generation")
-    free = [n for n in candidates if may_be_electricity(n) and n not in export + generation]
-    exports = [name for name in free if side_role(name) == "export"]
-    generators = [name for name in free if side_role(name) == "generation"]
-    mains = [name for name in free if not side_role(name) and "battery" not in terms(name)]
-    meter = named(source, candidates, options.column, "column") or _pick(
-        source, mains or free, free
+def find_roles(
+    source: str,
+    candidates: Sequence[str],
+    options: ReadingOptions,
+    left_out: dict[str, str] | None = None,
+) -> Roles:
+    """The roles that the user gives, and the others as the names suggest.
+
+    ``left_out`` says what some candidates are, which are then taken only if the user names them.
+    """
+    reasons = reasons_against(candidates) | (left_out or {})
+    given = given_roles(source, candidates, options)
+    chosen = named(source, candidates, options.column, "column")
+    taken = [name for names in given.values() for name in names]
+    free = [name for name in candidates if name not in reasons and name not in taken]
+    if not free and not chosen:
+        raise no_power_column(source, reasons)
+    if not chosen and not given and (paths := _roles_of_paths(free)):
+        return paths
+
+    sides = _side_roles([name for name in free if name not in chosen])
+    mains = [name for name in free if name not in sides]
+    at_grid = [name for name in mains if mentions(name, IMPORT | GRID) and name not in chosen]
+    meter = chosen or _pick(source, mains or free, free, options.unit)
+    load: list[str] = []
+    if chosen and not mentions(chosen[0], IMPORT | GRID):
+        rivals = [name for name in mains if name not in chosen and _names_a_whole(name)]
+        grid = _best(at_grid, options.unit) if sides or given or options.generation else []
+        if grid and mentions(chosen[0], LOAD) and is_plain(chosen[0], grid[0]):
+            meter = grid
+            load = chosen
+        elif side_role(chosen[0]) or at_grid or (rivals and not is_plain(chosen[0])):
+            sides = {}  # a circuit has nothing to do with the columns around it
+
+    sides = {name: role for name, role in sides.items() if name not in meter}
+    beside = _found_beside(source, sides, meter, given) | given
+    measures = _measure_of(meter[0], beside, has_generation=bool(options.generation))
+    if measures == "load":  # the home's own use needs no battery to be known
+        return Roles(meter, measures, {r: n for r, n in beside.items() if r not in BATTERY_ROLES})
+    if not load and mentions(meter[0], IMPORT | GRID) and (beside or not chosen):
+        load = _home_beside(meter, mains)
+    return Roles(meter, measures, beside | ({"load": load} if load else {}))
+
+
+def reasons_against(names: Sequence[str]) -> dict[str, str]:
+    """What each series is whose name says that it is no electric power or energy."""
+    reasons = {name: other_quantity(name) for name in names}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def no_power_column(source: str, reasons: dict[str, str]) -> WattprintError:
+    told = ", ".join(f"{name[:60]!r} is {reason}" for name, reason in list(reasons.items())[:6])
+    return WattprintError(
+        f"{source} holds no power column{f' ({told})' if told else ''}; "
+        "export electric power in W or kW, or energy."
     )
-    measures = _measure_of(meter[0], beside_export=bool(exports))
 
-    # A chosen column that is not the grid's has nothing to do with the columns around it.
-    if options.column and not mentions(meter[0], IMPORT | GRID):
-        is_net = options.generation or measures == "net"
-        measures = "net" if is_net else "load"
-        return Roles(meter, "import" if export else measures, export, generation)
-    export = export or _beside(source, exports, meter, "export")
-    generation = generation or _beside(source, generators, meter, "generation")
-    if measures == "load" and (export or options.generation):
-        measures = "import" if export else "net"
-    if options.column:
-        return Roles(meter, measures, export, generation)
 
-    # Beside the grid's figures, a column of consumption is the home's own.
-    load = [
-        name
-        for name in mains
-        if name not in meter
-        and mentions(name, LOAD - {"home"})
-        and not mentions(name, IMPORT | GRID)
-    ]
-    if len(load) == 1 and generation:
-        return Roles(meter, measures, export, generation, load)
-    if measures != "load" and any("battery" in terms(name) for name in free):
-        raise WattprintError(
-            f"{source} has battery power in it; pick the home's own consumption with "
-            f"{option('column')} from {listed(free)}."
-        )
-    return Roles(meter, measures, export, generation)
+def given_roles(
+    source: str, candidates: Sequence[str], options: ReadingOptions
+) -> dict[str, list[str]]:
+    """The series that the user names as export, generation or battery."""
+    given = {
+        "export": named(source, candidates, options.export, "export"),
+        "generation": named(source, candidates, options.generation_column, "generation"),
+        **_battery_roles(named(source, candidates, options.battery, "battery")),
+    }
+    return {role: names for role, names in given.items() if names}
 
 
 def named(source: str, candidates: Sequence[str], wanted: str | None, parameter: str) -> list[str]:
@@ -84,78 +128,168 @@ def named(source: str, candidates: Sequence[str], wanted: str | None, parameter:
         return []
     found = []
     for part in [wanted] if wanted in candidates else wanted.split("+"):
-        alike = [
-            name for name in candidates if words(part) in (words(name), words(without_unit(name)))
-        ]
-        if part not in candidates and len(alike) != 1:
+        match = matching(candidates, part)
+        if match is None:
             raise WattprintError(
                 f"{source} has no column or series of numbers named {part!r}; "
                 f"give {option(parameter)} one of {listed(candidates)}."
             )
-        found.append(part if part in candidates else alike[0])
+        found.append(match)
     return found
+
+
+def matching(candidates: Sequence[str], wanted: str) -> str | None:
+    """The one candidate of this name, which may lack its unit, case and punctuation."""
+    if wanted in candidates:
+        return wanted
+    alike = [n for n in candidates if words(wanted) in (words(n), words(without_unit(n)))]
+    return alike[0] if len(alike) == 1 else None
 
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:100]) for name in names[:10]) + (", ..." if len(names) > 10 else "")
 
 
-def _measure_of(name: str, *, beside_export: bool) -> str:
-    if mentions(name, IMPORT) or (
-        beside_export and names_energy(name) and "net" not in terms(name)
+def _roles_of_paths(names: list[str]) -> Roles | None:
+    """Some inverters write what went from each source to each sink, and no totals."""
+    by_role: dict[str, list[str]] = {}
+    for name in names:
+        for role in path_roles(name):
+            by_role.setdefault(role, []).append(name)
+    if len(by_role.get("load", [])) < 2 or "import" not in by_role:
+        return None
+    return Roles(by_role.pop("import"), "import", by_role)
+
+
+def _side_roles(names: list[str]) -> dict[str, str]:
+    sides = {name: role for name in names if (role := side_role(name))}
+    if "discharge" in sides.values():  # alone, a charge may be a car's
+        for name in names:
+            if mentions(name, {"charge"}) and is_plain(name, "charge"):
+                sides[name] = "charge"
+    return sides
+
+
+def _battery_roles(names: list[str]) -> dict[str, list[str]]:
+    """One signed series, several batteries' series, or one for each direction."""
+    by_role: dict[str, list[str]] = {}
+    for name in names:
+        role = side_role(name)
+        by_role.setdefault(role if role in BATTERY_ROLES else "battery", []).append(name)
+    unclear = by_role.get("battery", [])
+    if len(names) == 2 and unclear and not _are_numbered(names):
+        # The balance turns them round if need be.
+        return {"discharge": names[:1], "charge": names[1:]}
+    return by_role
+
+
+def _found_beside(
+    source: str, sides: dict[str, str], meter: list[str], given: dict[str, list[str]]
+) -> dict[str, list[str]]:
+    """The series of each role that the user has not given, in the meter's own kind of unit."""
+    beside = {}
+    for parameter, roles in (
+        ("export", ("export",)),
+        ("generation", ("generation",)),
+        ("battery", BATTERY_ROLES),
     ):
+        if not given.keys().isdisjoint(roles):
+            continue
+        names = [name for name, role in sides.items() if role in roles]
+        names = [n for n in names if names_energy(n) == names_energy(meter[0])] or names
+        if {"charge", "discharge"} <= {sides[name] for name in names}:
+            names = [name for name in names if sides[name] != "battery"]
+        elif any(sides[name] == "battery" for name in names) and len(names) > 1:
+            unclear = [name for name in names if sides[name] == "battery"]
+            if len(names) == len(unclear) == 2 and mentions(" ".join(names), {"export"}):
+                beside |= _battery_roles(names)
+                continue
+            names = unclear
+        for role in dict.fromkeys(sides[name] for name in names):
+            own = [name for name in names if sides[name] == role]
+            beside[role] = _one_quantity(own) or (own if _are_numbered(own) else [])
+            if not beside[role]:
+                raise WattprintError(
+                    f"{source} has several columns that could be the {parameter}; give "
+                    f"{option(parameter)} one of {listed(names)}, or several joined by plus signs."
+                )
+    return beside
+
+
+def _home_beside(meter: list[str], mains: list[str]) -> list[str]:
+    """Beside the grid's figures, a column of plain consumption is the home's own."""
+    names = [
+        name
+        for name in mains
+        if mentions(name, LOAD) and not mentions(name, IMPORT | GRID) and is_plain(name, meter[0])
+    ]
+    names = [name for name in names if names_energy(name) == names_energy(meter[0])] or names
+    return _one_quantity(names) if names else []
+
+
+def _measure_of(name: str, beside: dict[str, list[str]], *, has_generation: bool) -> str:
+    has_export = "export" in beside
+    if mentions(name, IMPORT) or (has_export and names_energy(name) and "net" not in terms(name)):
         return "import"
-    return "net" if mentions(name, GRID) or phase_of(name) else "load"
+    if mentions(name, GRID) or (phase_of(name) and not mentions(name, {"load"})):
+        return "net"
+    if has_export:
+        return "import"
+    has_battery = not beside.keys().isdisjoint(BATTERY_ROLES)
+    return "net" if has_generation or (has_battery and not mentions(name, LOAD)) else "load"
 
 
-def _pick(source: str, names: list[str], free: list[str]) -> list[str]:
-    """The meter among ``names``, by the most telling word that any of them has."""
-    if not free:
-        raise WattprintError(f"{source} holds no power column; export power in W or kW, or energy.")
-    if len(free) == 1:
-        return free
+def _names_a_whole(name: str) -> bool:
+    return is_plain(name) and mentions(name, LOAD | WHOLE)
+
+
+def _pick(source: str, names: list[str], free: list[str], unit: str | None) -> list[str]:
+    meter = free if len(free) == 1 else _best(names, unit)
+    if not meter:
+        raise UnclearMeterError(
+            f"{source} has several columns of numbers; pick the meter with {option('column')} from "
+            f"{listed(free)}, joining its phases or legs like {option('column', 'L1+L2')}.",
+            free,
+        )
+    return meter
+
+
+def _best(names: list[str], unit: str | None) -> list[str]:
+    """The meter among ``names``, by the most telling word that any of them has; none if unclear."""
     # A peak or an apparent power is about the meter's readings, but is not them.
     asides = APPARENT | {"peak"} if any(map(names_energy, names)) else APPARENT
     names = [n for n in names if not mentions(n, APPARENT if names_energy(n) else asides)] or names
-    tiers = [[name for name in names if terms(without_unit(name)) == ["aggregate"]]]
+    tiers = [[name for name in names if terms(without_unit(name)) == ("aggregate",)]]
     for vocabulary in (IMPORT, frozenset({"mains"}), GRID, WHOLE, LOAD):
         tiers.append([name for name in names if mentions(name, vocabulary)])
-    tiers.append([name for name in names if phase_of(name)])
+    phases = [name for name in names if phase_of(name)]
+    tiers.append(phases if len(phases) > 1 else [])
     best = next(filter(None, tiers), names)
-    meter = _one_quantity(best)
+    meter = _one_quantity(best, unit) if best else []
     # "Heat pump consumption" does not outrank "Main meter" by its one word.
     if meter and (is_plain(meter[0]) or not any(is_plain(n) for n in names if n not in best)):
         return meter
-    raise WattprintError(
-        f"{source} has several columns of numbers; pick the meter with {option('column')} from "
-        f"{listed(free)}, joining its phases or legs like {option('column', 'L1+L2')}."
-    )
+    return []
 
 
-def _beside(source: str, names: list[str], meter: list[str], parameter: str) -> list[str]:
-    """The export or generation among ``names``, in the meter's own kind of unit if there is one."""
-    names = [name for name in names if name not in meter]
-    alike = [name for name in names if names_energy(name) == names_energy(meter[0])]
-    found = _one_quantity(alike or names)
-    if names and not found:
-        raise WattprintError(
-            f"{source} has several such columns; give {option(parameter)} one of "
-            f"{listed(alike or names)}."
-        )
-    return found
-
-
-def _one_quantity(names: list[str]) -> list[str]:
+def _one_quantity(names: list[str], unit: str | None = None) -> list[str]:
     """The one name, or the phases or tariff registers of one thing; none if they are not that."""
-    names = [name for name in names if not mentions(name, APPARENT | {"va", "kva"})] or names
+    names = [name for name in names if not mentions(name, APPARENT)] or names
     powers = [name for name in names if names_power(name)]
-    if powers and all(names_energy(name) for name in names if name not in powers):
-        names = powers
+    energies = [name for name in names if names_energy(name)]
+    if powers and energies and len(powers) + len(energies) == len(names):
+        names = energies if unit and unit not in POWER_UNITS else powers
     if len(names) == 1:
         return names
-    wholes = [name for name in names if stem(name) == terms(without_unit(name))]
+    wholes = [name for name in names if not is_part(name)]
     if len(wholes) == 1 and mentions(wholes[0], WHOLE):
         return wholes
     # One numbered column among others is as likely a phase as the whole.
     are_parts = not wholes and len({tuple(stem(name)) for name in names}) == 1
     return names if are_parts else []
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """Whether names differ in a number or a phase only, as those of two inverters do."""
+    bare = {tuple(term for term in stem(name) if not term.isdigit()) for name in names}
+    return len(bare) == 1 and all(any(map(str.isdigit, name)) or is_part(name) for name in names)

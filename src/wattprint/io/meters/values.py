@@ -4,14 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wattprint.errors import WattprintError
 from wattprint.io.meters.layouts.meter_table import Layout
 from wattprint.io.meters.selection import Selection
 from wattprint.io.meters.timing import Timing
 from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import read_numbers, without_sentinels
 from wattprint.io.tables.options import ReadingOptions
-from wattprint.io.tables.table import Table, is_text, sample_cells
-from wattprint.io.tables.units import UNITS, stated_unit, unit_of
+from wattprint.io.tables.table import Table
+from wattprint.io.tables.units import POWER_UNITS, UNITS, stated_unit, unit_column, unit_of
+from wattprint.io.tables.units import written_unit as written_unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,8 @@ def read_values(
     options: ReadingOptions,
     notes: list[str],
 ) -> list[Values]:
+    table = table.keep_columns(name for name in table.columns if name not in timing.stamp_columns)
     if selection.rows is not None:
-        table = table.keep_columns(n for n in table.columns if n not in timing.stamp_columns)
         table = table.take_rows(selection.rows)
     has_aggregate = ["aggregate"] in map(words, table.columns)
     usual_unit = options.unit or layout.unit or ("w" if has_aggregate else None)
@@ -47,19 +49,32 @@ def read_values(
             in_cells
             or (options.unit if is_meter else None)
             or written_unit(table, series.column)
+            or stated_unit(series.name)
             or (read[0].unit if read else usual_unit)
             or unit_of(table, series.column, numbers, notes)
         )
+        if not in_cells:
+            numbers = _in_one_unit(table, numbers, unit, series.column, notes)
         read.append(Values(series.name, series.role, unit, numbers))
     return read
 
 
-def written_unit(table: Table, name: str) -> str | None:
-    """The unit in a column's name, in a column beside it, or in a title row."""
-    texts = [column for other, column in table.columns.items() if other != name and is_text(column)]
-    cells = [cell for column in texts for cell in sample_cells(column[:20], 3)]
-    for row in table.preamble:
-        if words(row[0])[-1:] in (["uom"], ["unit"], ["units"]):
-            cells += row[1:2]
-    spellings = (cell.strip().lower() for cell in cells)
-    return stated_unit(name) or next((cell for cell in spellings if cell in UNITS), None)
+def _in_one_unit(
+    table: Table, numbers: np.ndarray, unit: str, column: str, notes: list[str]
+) -> np.ndarray:
+    """A column of units may go from Wh to kWh midway."""
+    name = unit_column(table, column)
+    if name is None or stated_unit(column):
+        return numbers
+    coded = table.columns[name].fill_null("").combine_chunks().dictionary_encode()
+    units = [stated_unit(cell) or unit for cell in coded.dictionary.to_pylist()]
+    if len(set(units)) == 1:
+        return numbers
+    if len({own in POWER_UNITS for own in units}) > 1:
+        raise WattprintError(
+            f"Column {name!r} of {table.path.name} goes between power and energy in one series; "
+            "split the file where it changes, and give both parts."
+        )
+    notes.append(f"The unit in column {name!r} changes, and each row was read in its own.")
+    factors = np.array([UNITS[own] / UNITS[unit] for own in units])
+    return numbers * factors[coded.indices.to_numpy()]

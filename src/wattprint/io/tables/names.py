@@ -2,10 +2,14 @@
 
 import re
 
-_ID_WORDS = frozenset("id lclid serial mpan mprn nmi ean consno 户号 用户编号".split())
+_ID_WORDS = frozenset(
+    "id lclid serial mpan mprn nmi ean esiid cups cpe gsrn prm pdl identifiant tunnus consno "
+    "户号 用户编号".split()
+)
 _CUSTOMER_WORDS = frozenset("customer meter household building consumer user".split())
 # These may stand for a customer too, or for a group of several.
 _PLACE_WORDS = frozenset("site premise premises account device house home".split())
+_NUMBER_WORD = re.compile(r"number|account|nr|srl|numero|número|numéro|\w*nummer")
 _ID_NAME = re.compile(
     rf"({'|'.join(sorted(_CUSTOMER_WORDS | _PLACE_WORDS))})(id|no|number|serial)?"
     rf"|serial(no|number)|{'|'.join(sorted(_ID_WORDS))}"
@@ -32,7 +36,7 @@ def mentions_owner(name: str) -> bool:
 
 def mentions_id(name: str) -> bool:
     """Whether a column's numbers are labels and not quantities: "EAN code", "Meter number"."""
-    return not (_ID_WORDS | {"number", "account"}).isdisjoint(words(name))
+    return any(word in _ID_WORDS or _NUMBER_WORD.fullmatch(word) for word in words(name))
 
 
 def owner_columns(names: list[str]) -> list[str]:

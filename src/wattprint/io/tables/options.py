@@ -23,6 +23,7 @@ class ReadingOptions:
     kind: str | None = None
     export: str | None = None
     generation: PathLike | None = None
+    battery: str | None = None
 
     @property
     def generation_file(self) -> Path | None:

@@ -30,6 +30,7 @@ _SHELLY_HEADERS = {
     ],
     15: ["timestamp", *(name for name in _SHELLY_FIELDS if "fund" not in name)],
 }
+_WINDOW_FUNCTIONS = ("mean", "median", "sum", "integral", "spread", "min", "max")
 _NO_USE = ("geen verbruik", "no consumption", "pas de consommation")
 
 
@@ -38,13 +39,15 @@ class Vendor:
     """``header`` is sought in the column names, written as lower-case words between bars.
 
     ``renamed`` maps a pattern for a whole name, in that spelling, to a name that says what the
-    column is. ``mend`` does whatever else the table needs.
+    column is. ``mend`` does whatever else the table needs, and ``adapt`` fits the layout to
+    what the file says of itself.
     """
 
     layout: Layout
     header: str
     renamed: dict[str, str] = field(default_factory=dict)
     mend: Callable[[Table, ReadingOptions], Table] | None = None
+    adapt: Callable[[Table, Layout], Layout] | None = None
 
 
 def _require_load_curve(table: Table, _: ReadingOptions) -> Table:
@@ -54,6 +57,28 @@ def _require_load_curve(table: Table, _: ReadingOptions) -> Table:
             f"{table.path.name} is an Enedis export of another kind; export the 'Courbe de charge'."
         )
     return table
+
+
+def _with_enedis_directions(table: Table, _: ReadingOptions) -> Table:
+    """PA is active power and PRI and PRC are reactive; CONS is taken and PROD is sent out."""
+    named = {_spelled(name): column for name, column in table.columns.items()}
+    own = ("horodate", "valeur", "unité", "unite")
+    columns = {name: column for name, column in table.columns.items() if _spelled(name) in own}
+    if "grandeur métier" in named:
+        is_sent = pc.starts_with(named["grandeur métier"], "PROD")
+        columns["register"] = pc.if_else(is_sent, "export", "import")
+    table = replace(table, columns=columns)
+    if "grandeur physique" in named:
+        table = table.keep_rows(pc.is_in(named["grandeur physique"], pa.array(["PA", "EA"])))
+    return table
+
+
+def _influx_layout(table: Table, layout: Layout) -> Layout:
+    """Flux's aggregateWindow stamps each window's end, and a result is named after its function."""
+    results = [row[1] for row in table.preamble if len(row) > 1 and row[0] == "#default"]
+    if "result" in table.columns:
+        results += table.columns["result"][:1].drop_null().to_pylist()
+    return replace(layout, stamp="end") if set(results) & set(_WINDOW_FUNCTIONS) else layout
 
 
 def _without_annotations(table: Table, _: ReadingOptions) -> Table:
@@ -117,7 +142,10 @@ VENDORS = (
     Vendor(Layout("Shelly", kind="intervals"), r"^date time utc\|active energy wh"),
     Vendor(Layout("Emporia Vue", date_order="mdy"), r"^time bucket"),
     Vendor(
-        Layout("InfluxDB"), r"\|time\|.*value.*\|(field|measurement)", mend=_without_annotations
+        Layout("InfluxDB"),
+        r"\|time\|.*value.*\|(field|measurement)",
+        mend=_without_annotations,
+        adapt=_influx_layout,
     ),
     Vendor(
         Layout("DSMR-reader", unit="kwh", kind="intervals"),
@@ -138,6 +166,11 @@ VENDORS = (
     ),
     Vendor(Layout("n3rgy", stamp="end", kind="intervals"), r"timestamp utc\|.*energy ?consumption"),
     Vendor(Layout("Enedis", unit="w", stamp="end"), r"^horodate\|valeur", mend=_require_load_curve),
+    Vendor(
+        Layout("Enedis", stamp="end"),
+        r"^identifiant prm\|.*\|horodate\|valeur\|.*\|pas\b",
+        mend=_with_enedis_directions,
+    ),
     Vendor(
         Layout("Fluvius", kind="intervals", date_order="dmy"),
         r"^(van datum|from date)\|.*register\|volume",
@@ -168,6 +201,7 @@ def declare(table: Table, options: ReadingOptions) -> MeterTable:
         names = _SHELLY_HEADERS[len(table.columns)]
         table = replace(table, columns=dict(zip(names, table.columns.values(), strict=True)))
     vendor = vendor_of(table)
+    layout = vendor.adapt(table, vendor.layout) if vendor.adapt else vendor.layout
     if vendor.mend:
         table = vendor.mend(table, options)
     # A column that the user asks for keeps the name by which it was asked for.
@@ -179,7 +213,7 @@ def declare(table: Table, options: ReadingOptions) -> MeterTable:
     notes: tuple[str, ...] = ()
     if table.text and b"Limit exceeded" in table.text.tail():
         notes = ("The export stopped at its limit of lines, so later readings are missing.",)
-    return MeterTable(replace(table, columns=columns), vendor.layout, notes)
+    return MeterTable(replace(table, columns=columns), layout, notes)
 
 
 def _spelled(name: str) -> str:

@@ -1,0 +1,108 @@
+"""Which columns of numbers hold no readings, as their cells show."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from wattprint.errors import WattprintError
+from wattprint.io.meters.vocabulary import (
+    GRID,
+    IMPORT,
+    LOAD,
+    NOT_ELECTRICITY,
+    WHOLE,
+    is_plain,
+    names_power,
+    other_quantity,
+    phase_of,
+    side_role,
+)
+from wattprint.io.tables.glossary import mentions
+from wattprint.io.tables.names import is_id_name, mentions_id
+from wattprint.io.tables.numbers import read_numbers
+from wattprint.io.tables.table import Table, sample_cells
+from wattprint.io.tables.units import descriptions, names_energy, stated_unit
+
+CONSTANT = "the same in every row"
+_AMPERES = re.compile(r"(?i)(.*[(\[])(a)([)\]])|()([ai])([123]?)")
+_LONG_ID = re.compile(r"0\d{4,}|\d{14,}")
+_DAY_S = 86_400
+
+
+def columns_left_out(table: Table, numeric: list[str], stamps_us: np.ndarray) -> dict[str, str]:
+    """What each column of numbers is that cannot be the meter."""
+    reasons = {}
+    for name in numeric:
+        reason = other_quantity(name) or described_quantity(table, name)
+        if not reason and not stated_unit(name):
+            reason = _amperes(name, numeric)
+            if len(numeric) > 1:
+                reason = reason or _by_cells(table, name, stamps_us)
+        if reason:
+            reasons[name] = reason
+    return reasons | _coarser_copies(table, [name for name in numeric if name not in reasons])
+
+
+def described_quantity(table: Table, name: str) -> str | None:
+    """What a column is, if a column of units or types, or a title, says it is not active power."""
+    for said in descriptions(table, name):
+        quantity = other_quantity(said)
+        if quantity in (NOT_ELECTRICITY, "reactive power") and not mentions(said, {"electricity"}):
+            # Gas is sold by the kWh too, but a column in kWh is not one in cubic metres.
+            names_electricity = mentions(name, {"electricity"})
+            is_overruled = stated_unit(name) and not mentions(said, {"gas"})
+            return None if names_electricity or is_overruled else quantity
+    return None
+
+
+def _amperes(name: str, numeric: list[str]) -> str | None:
+    """An A stands for amperes, unless it is a phase with a B beside it."""
+    match = _AMPERES.fullmatch(name)
+    if not match or names_power(name) or names_energy(name):
+        return None
+    return None if any(phase_of(other) == "b" for other in numeric) else "a current"
+
+
+def _by_cells(table: Table, name: str, stamps_us: np.ndarray) -> str | None:
+    column = table.columns[name]
+    cells = [str(cell).strip("'\" ") for cell in sample_cells(column, 20)]
+    if mentions_id(name) or (cells and all(map(_LONG_ID.fullmatch, cells))):
+        return "an id"
+    first = float(cells[0]) if cells and re.fullmatch(r"\d+(\.\d+)?", cells[0]) else np.nan
+    if any(abs(first / scale - stamps_us[0] / 1e6) < _DAY_S for scale in (1, 1e3, 1e6, 1e9)):
+        return "the time again"
+    if side_role(name) == "battery" and not names_power(name) and not names_energy(name):
+        numbers = read_numbers(table, name)[0]
+        if np.nanmin(numbers) >= 0 and np.nanmax(numbers) <= 100:
+            return "a share or a state of charge"
+    has_role = side_role(name) or phase_of(name) or mentions(name, IMPORT | GRID | LOAD | WHOLE)
+    if (has_role and not is_id_name(name)) or names_power(name) or names_energy(name):
+        return "a setting" if _is_a_setting(name, cells) else None
+    is_constant = len(column) > 2 and len(set(cells)) == 1
+    return CONSTANT if is_constant and pc.count_distinct(column).as_py() == 1 else None
+
+
+def _is_a_setting(name: str, cells: list[str]) -> bool:
+    """Such as the agreed power, which has a word of its own and never changes."""
+    has_own_word = not is_plain(name) and not side_role(name)
+    return has_own_word and len(cells) > 2 and len(set(cells)) == 1 and bool(cells[0].strip("0.,"))
+
+
+def _coarser_copies(table: Table, names: list[str]) -> dict[str, str]:
+    """Of two columns under one heading, one may hold the other's sums over longer intervals."""
+    copies = {}
+    for name in names:
+        first = re.sub(r"_\d+$", "", name)
+        if first == name or first not in names:
+            continue
+        try:
+            numbers = {one: read_numbers(table, one)[0] for one in (first, name)}
+        except WattprintError:
+            continue  # it is refused if it is chosen
+        counts = {one: np.count_nonzero(~np.isnan(own)) for one, own in numbers.items()}
+        coarse, fine = sorted(counts, key=counts.__getitem__)
+        totals = [np.nansum(own) for own in numbers.values()]
+        if counts[coarse] < 0.6 * counts[fine] and np.isclose(*totals, rtol=0.05):
+            copies[coarse] = "another column's sum over longer intervals"
+    return copies
