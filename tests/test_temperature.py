@@ -178,3 +178,10 @@ def test_the_command_takes_a_file(run, refused, tmp_path):
     assert "outdoor temperature" in refused(
         *command, tmp_path / "meter.csv", "--out", tmp_path / "b"
     )
+
+
+def test_weather_in_utc_meets_a_meter_that_has_no_zone(tmp_path):
+    METER_W.set_axis(LOCAL).rename("power_w").to_csv(tmp_path / "meter.csv")
+    readings = wattprint.read_meter(tmp_path / "meter.csv")
+    meter = with_temperature(Meter.of(readings), readings, TRUE_C, "UTC", None)
+    assert meter.temperature_c.index.tz_localize(None).equals(LOCAL)

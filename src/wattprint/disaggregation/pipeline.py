@@ -172,6 +172,7 @@ def disaggregate(
         ],
         home=stated,
         flows=pd.DataFrame(flows, index) if flows else None,
+        measured=tuple(circuits_w),
     )
 
 

@@ -41,7 +41,9 @@ def find_lag_s(own: Timeline, own_w: np.ndarray, meter: Timeline, meter_w: np.nd
     best = int(match.argmax())
     perfect = own_steps_w @ own_steps_w
     others = np.delete(match, slice(max(best - 2, 0), best + 3))
-    is_plain = match[best] > max(0.5 * perfect, 1.5 * match[reach], 1.5 * others.max(initial=0))
+    by_chance = np.sqrt(perfect * np.mean(steps_w**2))
+    rivals = (match[reach], others.max(initial=0))
+    is_plain = match[best] > max(0.5 * perfect, 1.5 * max(rivals), 5 * by_chance)
     return (best - reach) * step_s if is_plain else 0
 
 
@@ -52,7 +54,7 @@ def lay_on(
     own = replace(own, start_s=own.start_s - lag_s)
     plain_w = _bridged(means_over(own, own_w, meter), meter, meter_w)
     known = ~np.isnan(plain_w + meter_w)
-    if np.count_nonzero(known) < 3 or _steps_agree(plain_w[known], meter_w[known]):
+    if np.count_nonzero(known) < 3 or not _is_out_of_step(plain_w[known], meter_w[known]):
         return plain_w
     meter_w = meter_w[known]
     circuit_w = plain_w[known]
@@ -76,14 +78,17 @@ def _roughness(power_w: np.ndarray) -> float:
     return float(np.abs(np.diff(power_w)).sum())
 
 
-def _steps_agree(circuit_w: np.ndarray, meter_w: np.ndarray) -> bool:
-    """Whether nearly all of the circuit's large steps are the meter's, in the same reading."""
+def _is_out_of_step(circuit_w: np.ndarray, meter_w: np.ndarray) -> bool:
+    """Whether the meter often lacks the circuit's large steps.
+
+    Other appliances add to a step as often as they take from it, which tells the two apart.
+    """
     steps_w = np.diff(circuit_w)
     large = np.abs(steps_w) > 0.25 * np.quantile(np.abs(steps_w), 0.9999)
-    if not large.any():
-        return True
-    mismatch = np.abs(np.diff(meter_w)[large] / steps_w[large] - 1)
-    return bool(np.quantile(mismatch, 0.8) < 0.15)
+    shown = np.diff(meter_w)[large] / steps_w[large]
+    less = np.count_nonzero((shown > -0.2) & (shown < 0.7))
+    more = np.count_nonzero((shown > 1.3) & (shown < 2.2))
+    return bool(less - more > max(0.1 * len(shown), 1.5 * np.sqrt(less + more)))
 
 
 def _bridged(circuit_w: np.ndarray, meter: Timeline, meter_w: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
@@ -18,8 +18,8 @@ from wattprint.io.tables.units import without_unit
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.plausibility import MOST_POWER_W
 
-Source = pd.Series | str | os.PathLike[str]
-MeasuredLike = Source | Sequence[Source] | Mapping[str, Source] | pd.DataFrame | None
+Source: TypeAlias = pd.Series | str | os.PathLike[str]
+MeasuredLike: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | pd.DataFrame | None
 
 # What people call the circuit of each part. The first that fits holds.
 _EVERYDAY_NAMES = {

@@ -16,6 +16,7 @@ _HOUR_S = 3600
 # Clamps and plugs are good to a few percent, and so may be a little above a meter.
 _MOST_EXCESS_SHARE = 0.1
 _NOTED_SHARE = 0.02
+_NOTED_KWH = 0.1
 _NOTED_LAG_S = 60
 _NOTHING_W = 10
 
@@ -38,7 +39,7 @@ def subtract_circuits(
         if not hides_supply:
             _check_fits(name, circuit_w, rest_w, ~sunny, meter, list(taken_w))
         excess_kwh = _kwh(circuit_w - fitted_w, meter)
-        if excess_kwh > _NOTED_SHARE * _kwh(circuit_w, meter):
+        if excess_kwh > max(_NOTED_SHARE * _kwh(circuit_w, meter), _NOTED_KWH):
             notes.append(f"{excess_kwh:,.1f} kWh of {name} lay above the meter, and are left out.")
         taken_w[name] = fitted_w
         rest_w = rest_w - fitted_w

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ import pandas as pd
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.place import Place
 from wattprint.errors import WattprintError, option
+from wattprint.io.tables.clock import was_read_without_zone
 from wattprint.io.weather import Weather, names_indoors, read_weather, unit_named
 from wattprint.timeseries.grid import epoch_seconds, utc_index
 from wattprint.timeseries.sun import summer_of
 
-TemperatureLike = pd.Series | str | os.PathLike[str] | None
+TemperatureLike: TypeAlias = pd.Series | str | os.PathLike[str] | None
 COLUMN = "temperature_c"
 _DAY_S = 86_400
 _HOUR_S = 3600
@@ -92,6 +94,9 @@ def _with_weather(
         )
     if written.index.tz is None and place is not None and not is_daily:
         celsius = _on_true_clock(celsius, place, subject, notes)
+    elif written.index.tz and not is_daily and was_read_without_zone(meter.assumptions):
+        # The meter's stamps are the home's clock under the name of UTC.
+        celsius = _on_true_clock(celsius, Place(0, 0), subject, notes, least_h=3)
 
     meter = replace(meter, temperature_c=_thinned(celsius))
     hours = meter.timeline.grid(_HOUR_S)
@@ -183,7 +188,9 @@ def _looks_indoors(celsius: pd.Series, place: Place | None) -> bool:
     return len(days) >= 7 and (days["max"] - days["min"]).median() < 3
 
 
-def _on_true_clock(celsius: pd.Series, place: Place, subject: str, notes: list[str]) -> pd.Series:
+def _on_true_clock(
+    celsius: pd.Series, place: Place, subject: str, notes: list[str], *, least_h: float = 5
+) -> pd.Series:
     """Stamps that state no zone are the home's, unless the days then peak at the wrong hour."""
     late_h = _hours_late(celsius, place)
     if abs(late_h) < 3:
@@ -192,7 +199,7 @@ def _on_true_clock(celsius: pd.Series, place: Place, subject: str, notes: list[s
     if abs(_hours_late(as_utc, place)) < 2:
         notes.append(f"{subject} was taken to be stamped in UTC, as its daily peak shows.")
         return as_utc
-    if abs(late_h) < 5:  # a sensor on a sunny wall may be this far out
+    if abs(late_h) < least_h:  # a sensor on a sunny wall may be this far out
         return celsius
     notes.append(
         f"{subject} peaks {abs(late_h):.0f} hours too {'late' if late_h > 0 else 'early'} in the "
