@@ -10,7 +10,7 @@ from wattprint.errors import WattprintError, option
 from wattprint.io.meters.flows import Flows
 from wattprint.io.meters.power import Channel
 from wattprint.io.meters.scales import KILO, rows_in_kilo, unwrapped
-from wattprint.io.meters.signs import is_reversed
+from wattprint.io.meters.signs import exports_in_the_dark, is_reversed, reversed_stretch
 from wattprint.io.meters.vocabulary import phase_of
 from wattprint.io.tables.clock import was_zone_guessed
 from wattprint.io.tables.names import words
@@ -18,6 +18,7 @@ from wattprint.io.tables.units import UNITS
 from wattprint.timeseries.intervals import IntervalSeries, summed
 
 _HOUR_S = 3600
+_METER_ROLES = ("load", "net", "import")
 _GRID_ROLES = ("net", "import", "export")
 _BATTERY_ROLES = ("battery", "charge", "discharge")
 _APPARENT = frozenset(
@@ -93,7 +94,8 @@ def _in_one_unit(files: list[list[Channel]], notes: list[str]) -> list[list[Chan
         written = np.concatenate([part.power.power_w for part in parts]) / UNITS[unit]
         if not np.fmin.reduce(np.abs(written), where=written != 0, initial=np.inf) < 20:
             continue
-        in_kilo = rows_in_kilo(written, np.concatenate([part.power.duration_s for part in parts]))
+        duration_s = np.concatenate([part.power.duration_s for part in parts])
+        in_kilo = rows_in_kilo(written, duration_s, may_idle=parts[0].role not in _METER_ROLES)
         if in_kilo is None:
             continue
         notes.append(
@@ -126,7 +128,18 @@ def _right_way_round(channels: list[Channel], notes: list[str]) -> list[Channel]
             continue
         names = " and ".join(repr(channel.name) for channel in (meters if is_signed else clamp))
         net = _net(meters, [] if is_signed else exports)
-        if not is_reversed(net, names, is_clock_known=not was_zone_guessed(notes)):
+        is_clock_known = not was_zone_guessed(notes)
+        turned = reversed_stretch(net) if is_signed and len(meters) == 1 else None
+        if turned is not None:
+            notes.append(f"{names} is negative day and night, so that sign was reversed.")
+            mended[meters[0]] = _with_power(meters[0], np.where(turned, -net.power_w, net.power_w))
+            continue
+        if not is_reversed(net, names, is_clock_known=is_clock_known):
+            if is_clock_known and exports_in_the_dark(net):
+                notes.append(
+                    f"{names} shows export at night, which panels cannot give; unless a battery "
+                    f"sells then, check the clamp and {option('tz')}."
+                )
             continue
         if is_signed:
             notes.append(f"{names} is negative at night, so its sign was reversed.")

@@ -11,6 +11,7 @@ _MARKERS = (-32_768, 32_767, 65_535, 99_999)
 # No home draws or sends this much, so wrapped readings stand well clear of true ones.
 _LARGEST = 25_000
 _SHORTEST_STRETCH_S = 3600
+_LONGEST_IDLING_S = 20 * 3600
 _FEWEST_ROWS = 6
 _MOST_STRETCHES = 2
 
@@ -44,8 +45,13 @@ def unwrapped(numbers: np.ndarray, name: str, notes: list[str]) -> np.ndarray:
     return numbers
 
 
-def rows_in_kilo(numbers: np.ndarray, duration_s: np.ndarray) -> np.ndarray | None:
-    """Which rows of a series are in kilowatts while the others are in watts; None if none are."""
+def rows_in_kilo(
+    numbers: np.ndarray, duration_s: np.ndarray, *, may_idle: bool = False
+) -> np.ndarray | None:
+    """Which rows of a series are in kilowatts while the others are in watts; None if none are.
+
+    One that ``may_idle``, as panels and batteries do, must match its other part more closely.
+    """
     size = np.abs(numbers)
     is_large = size >= HOME_W[1] / KILO
     is_small = (size > 0) & ~is_large
@@ -65,11 +71,18 @@ def rows_in_kilo(numbers: np.ndarray, duration_s: np.ndarray) -> np.ndarray | No
         return None
 
     low, middle, high = KILO * np.quantile(size[in_kilo], [0.1, 0.5, 0.98])
-    other_low, other_middle = np.quantile(size[in_units], [0.1, 0.5])
+    other_low, other_middle, other_high = np.quantile(size[in_units], [0.1, 0.5, 0.98])
     # Standby is flat, while a home goes on as it did before.
     tolerance = 8 if high > 1.5 * low else 1.5
-    is_alike = 1 / tolerance < middle / other_middle < tolerance
-    return in_kilo if is_alike and other_low > 5 and other_middle > HOME_W[0] else None
+    is_alike = all(
+        1 / tolerance < r < tolerance for r in (middle / other_middle, high / other_high)
+    )
+    if may_idle:
+        is_alike &= 1 / 2 < high / other_high < 2 and high > 1.5 * middle
+        is_alike &= np.ptp(np.cumsum(duration_s)[in_kilo]) > _LONGEST_IDLING_S
+    # A plug's one use is brief beside its standby.
+    lasts = duration_s[in_units].sum() > min(0.1 * duration_s[in_kilo].sum(), _LONGEST_IDLING_S)
+    return in_kilo if is_alike and lasts and other_middle > HOME_W[0] and other_low > 5 else None
 
 
 def on_one_scale(time_s: np.ndarray, total_kwh: np.ndarray) -> np.ndarray | None:
