@@ -32,6 +32,7 @@ def disaggregate(
 ) -> None:
     """Split a meter's power into appliances."""
     from wattprint.billing.tariffs import tariff_for
+    from wattprint.disaggregation.inputs.circuits import as_circuits
     from wattprint.reports.folder import check_folder
     from wattprint.reports.results import RESULT_FILES
 
@@ -39,8 +40,9 @@ def disaggregate(
     tariff_for(price, stated.tariff)
     check_folder(out, RESULT_FILES, overwrite=overwrite)
     loaded = model if method else wattprint.load_model(model)
+    columns = [one.column for one in (*stated.measured, *as_circuits(measured)) if one.column]
     zone = meter["tz"] or stated.timezone
-    flows = wattprint.read_flows(files, **meter | {"tz": zone})
+    flows = wattprint.read_flows(files, **meter | {"tz": zone}, circuits=columns)
     breakdown = wattprint.disaggregate(
         flows, model=loaded, method=method, home=stated, temperature=temperature, measured=measured
     )

@@ -54,16 +54,17 @@ def lay_on(
     own = replace(own, start_s=own.start_s - lag_s)
     plain_w = _bridged(means_over(own, own_w, meter), meter, meter_w)
     known = ~np.isnan(plain_w + meter_w)
-    if np.count_nonzero(known) < 3 or not _is_out_of_step(plain_w[known], meter_w[known]):
-        return plain_w
     meter_w = meter_w[known]
     circuit_w = plain_w[known]
+    is_coarser = own.period_s > 1.5 * meter.period_s
+    if len(circuit_w) < 3 or not (is_coarser or _is_out_of_step(circuit_w, meter_w)):
+        return plain_w
     duration_s = meter.duration_s[known].astype(float)
     ways_w = []
     if meter.period_s <= COARSE_S and own.period_s <= _LONGEST_SAMPLING_S:
         reach = int(np.ceil(own.period_s / meter.period_s)) + 1
         ways_w.append(_with_meters_edges(circuit_w, meter_w, reach))
-    if own.period_s > max(1.5 * meter.period_s, 30):
+    if is_coarser and own.period_s > 30:
         middle_s = meter.start_s[known] + duration_s / 2
         reading = own.start_s.searchsorted(middle_s, "right")
         ways_w += _in_meters_shape(circuit_w, meter_w, duration_s, reading)
@@ -79,16 +80,18 @@ def _roughness(power_w: np.ndarray) -> float:
 
 
 def _is_out_of_step(circuit_w: np.ndarray, meter_w: np.ndarray) -> bool:
-    """Whether the meter often lacks the circuit's large steps.
+    """Whether the meter often shows the circuit's large steps a reading or two away.
 
-    Other appliances add to a step as often as they take from it, which tells the two apart.
+    Another appliance that switches at the same time leaves a step in the rest, and no spike.
     """
     steps_w = np.diff(circuit_w)
-    large = np.abs(steps_w) > 0.25 * np.quantile(np.abs(steps_w), 0.9999)
-    shown = np.diff(meter_w)[large] / steps_w[large]
-    less = np.count_nonzero((shown > -0.2) & (shown < 0.7))
-    more = np.count_nonzero((shown > 1.3) & (shown < 2.2))
-    return bool(less - more > max(0.1 * len(shown), 1.5 * np.sqrt(less + more)))
+    rows = np.flatnonzero(np.abs(steps_w) > 0.25 * np.quantile(np.abs(steps_w), 0.9999))
+    shown = np.diff(meter_w)[rows] / steps_w[rows]
+    rest_w = np.pad(meter_w - circuit_w, 2, "edge")
+    is_spike = np.abs((rest_w[rows + 5] - rest_w[rows]) / steps_w[rows]) < 0.15
+    less = np.count_nonzero(is_spike & (shown > -0.2) & (shown < 0.7))
+    more = np.count_nonzero(is_spike & (shown > 1.3) & (shown < 2.2))
+    return bool(less - more > max(0.1 * len(rows), 1.5 * np.sqrt(less + more)))
 
 
 def _bridged(circuit_w: np.ndarray, meter: Timeline, meter_w: np.ndarray) -> np.ndarray:
