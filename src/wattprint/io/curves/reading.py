@@ -139,7 +139,10 @@ def _joined(parts: list[Part], source: str) -> Part:
     values = np.empty((len(about), len(names)), np.float32)
     first = 0
     while parts:
-        own = parts.pop(0).values
+        part = parts.pop(0)
+        own = part.values
+        if part.names != names and set(part.names) == set(names):
+            own = own[:, [part.names.index(name) for name in names]]
         values[first : first + len(own)] = own
         first += len(own)
     return Part(about, values, names)

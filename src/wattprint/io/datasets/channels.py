@@ -16,12 +16,16 @@ FINEST_PERIOD_S = 6
 
 @dataclass(frozen=True)
 class Channel:
-    """One sensor. ``key`` is its number in the data set; ``read`` gives watts by UTC time."""
+    """One sensor. ``key`` is its number in the data set; ``read`` gives watts by UTC time.
+
+    A spare is a second meter of the whole home, which is read only if it is chosen.
+    """
 
     key: str
     label: str
     is_mains: bool
     read: Callable[[], pd.Series]
+    is_spare: bool = False
 
 
 FoundHomes = Iterator[tuple[str, list[Channel]]]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from wattprint.errors import WattprintError
+from wattprint.errors import WattprintError, option
 from wattprint.io.datasets import eco, labelled_folders, nilmtk, tables
 from wattprint.io.datasets.channels import Channel, join_channels
 from wattprint.io.datasets.naming import Naming
@@ -16,6 +16,7 @@ from wattprint.io.tables.clock import zone_named
 from wattprint.io.tables.options import PathLike, ReadingOptions, as_paths
 
 _LAYOUTS = (labelled_folders.find_homes, eco.find_homes, nilmtk.find_homes)
+_MISSPELT = {"dishwaser": "dishwasher", "furance": "furnace"}  # in REDD's labels
 
 
 class Homes(Mapping[str, pd.DataFrame]):
@@ -162,7 +163,9 @@ def _unique_name(name: str, path: Path, taken: Mapping[str, object]) -> str:
 def _read_channels(
     home: str, channels: Sequence[Channel], options: ReadingOptions, naming: Naming
 ) -> pd.DataFrame:
-    naming.warn_of_unused(home, [key for one in channels for key in (one.key, one.label)])
+    keys = [key for one in channels for key in (one.key, one.label, _as_meant(one.label))]
+    naming.warn_of_unused(home, keys)
+    _check_has_meter(home, channels, options.column)
     mains = []
     submeters = []
     for channel in channels:
@@ -175,10 +178,29 @@ def _read_channels(
     return table.tz_convert(zone_named(options.tz)) if options.tz else table
 
 
+def _check_has_meter(home: str, channels: Sequence[Channel], meter: str | None) -> None:
+    if meter and not any(_is_chosen(channel, meter) for channel in channels):
+        likeliest = sorted(channels, key=lambda channel: not channel.is_mains)[:10]
+        choices = ", ".join(f"{channel.key!r} ({channel.label})" for channel in likeliest)
+        raise WattprintError(
+            f"{home} has no channel {meter!r}; give {option('column')} one of {choices}."
+        )
+
+
+def _is_chosen(channel: Channel, meter: str | None) -> bool:
+    is_usual = channel.is_mains and not channel.is_spare
+    return meter in (channel.key, channel.label) or (is_usual and meter in (None, "aggregate"))
+
+
 def _name_of(home: str, channel: Channel, meter: str | None, naming: Naming) -> str | None:
     """None for a mains channel when the user chose another as the ``meter``."""
-    if meter in (channel.key, channel.label):
+    if _is_chosen(channel, meter):
         return "aggregate"
     if channel.is_mains:
-        return None if meter else "aggregate"
-    return naming.new_name(home, channel.key, channel.label) or channel.label
+        return None
+    label = _as_meant(channel.label)
+    return naming.new_name(home, channel.key, channel.label, label) or label
+
+
+def _as_meant(label: str) -> str:
+    return _MISSPELT.get(label, label)

@@ -27,8 +27,9 @@ def _channels(house: Path) -> list[Channel]:
             channels.append(Channel(number, label, is_mains, partial(_read, file)))
     # UK-DALE's sound-card meter, whose second column is active power.
     sound_card = house / "mains.dat"
-    if sound_card.exists() and not any(channel.is_mains for channel in channels):
-        channels.append(Channel("mains", "mains", is_mains=True, read=partial(_read, sound_card)))
+    if sound_card.exists():
+        is_spare = any(channel.is_mains for channel in channels)
+        channels.append(Channel("mains", "mains.dat", True, partial(_read, sound_card), is_spare))
     return channels
 
 

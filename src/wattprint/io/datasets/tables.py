@@ -1,6 +1,7 @@
 """A home as one table: a meter file with a further column for each sub-meter, as in REFIT."""
 
 import re
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,7 @@ def find_tables(folder: Path) -> list[Path]:
 def read_home(home: str, file: Path, options: ReadingOptions, naming: Naming) -> pd.DataFrame:
     table = read_sources([file], options, circuits=True).flows
     table = table.drop(columns=["import_w", "export_w", "generation_w"], errors="ignore")
+    _warn_of_flagged_rows(home, table)
     # Training and scoring tell each row's length from the stamps alone.
     if has_closing_rows(table["aggregate"]):
         period_s = max(round(Timeline.of_readings(table["aggregate"]).period_s), FINEST_PERIOD_S)
@@ -34,6 +36,15 @@ def read_home(home: str, file: Path, options: ReadingOptions, naming: Naming) ->
     wanted = {column: name for column, name in names.items() if naming.is_wanted(name)}
     final_names = dict(zip(wanted, number_repeats(wanted.values()), strict=True))
     return table[list(wanted)].rename(columns=final_names)
+
+
+def _warn_of_flagged_rows(home: str, table: pd.DataFrame) -> None:
+    if "Issues" in table and any(map(_REFIT_PLUG.fullmatch, table)) and table["Issues"].any():
+        warnings.warn(
+            f"{home} flags {(table['Issues'] > 0).sum():,} of its {len(table):,} rows under "
+            "'Issues', as its plugs add up to more than its meter there; they were kept.",
+            stacklevel=2,
+        )
 
 
 def _refit_extras(new_names: dict[str, str | None]) -> list[str]:

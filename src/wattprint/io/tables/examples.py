@@ -8,13 +8,18 @@ import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.header import is_value
 from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import is_numeric, read_numbers
+from wattprint.io.tables.slots import ends_in_total
 from wattprint.io.tables.table import Table
+
+_COLUMNS_STUDIED = 6
 
 
 def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
     """Columns of numbers as floats, and the others, with those named in ``text``, verbatim."""
+    table = _without_total(table)
     verbatim = [words(name) for name in text]
     columns = {}
     unreadable = {}
@@ -33,6 +38,34 @@ def as_rows(table: Table, *, text: Collection[str] = ()) -> pd.DataFrame:
         rows = rows.dropna(how="all", ignore_index=True)
     rows.attrs = {"source": table.path.name, "unreadable": unreadable}
     return rows
+
+
+def _without_total(table: Table) -> Table:
+    """A spreadsheet's closing rows of sums or means are no examples."""
+    while table.text:
+        filled = np.any([column.is_valid().to_numpy() for column in table.columns.values()], axis=0)
+        rows = np.flatnonzero(filled)
+        if len(rows) < 3:
+            break
+        table = table if len(rows) == len(filled) else table.take_rows(rows)
+        numbers = [name for name, cells in table.columns.items() if is_value(str(cells[-1]))]
+        if not numbers or not (ends_in_total(table, numbers) or _ends_in_sums(table, numbers)):
+            break
+        table = table.take_rows(np.arange(len(rows) - 1))
+    return table
+
+
+def _ends_in_sums(table: Table, names: list[str]) -> bool:
+    """Whether the last row adds up the others, whatever it is called."""
+    try:
+        columns = [read_numbers(table, name)[0] for name in names[:_COLUMNS_STUDIED]]
+    except WattprintError:
+        return False
+    are_sums = [
+        np.count_nonzero(values[:-1]) > 2 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-3)
+        for values in columns
+    ]
+    return sum(are_sums) >= max(2, 0.6 * len(columns))
 
 
 def find_column(rows: pd.DataFrame, name: str, asked_by: str) -> str:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.names import words
 
 MISSING_WORDS = (
     *("", "-", "--", "?", "na", "n/a", "nan", "null", "none", "unknown", "unavailable"),
@@ -21,16 +22,19 @@ MISSING_WORDS = (
 _SEPARATORS = "\t;|, "
 _VALUE = re.compile(
     r"(?!\D*(utc|gmt) ?[-+]|[12]\.[78]\.\d(?!\d))"  # "Time (UTC+01:00)" and "1.8.0" are names
-    r"([-+\u2212']?[.,]?\d|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4})",
+    r"([-+\u2212']?[.,]?\d|\([\d.,]+\)$|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4})",
     re.IGNORECASE,
 )
 _PERSONAL = re.compile(r"(?i)\b(name|address|account|customer|e-?mail|phone|postcode)\b")
-_UNITS_ROW_CELL = re.compile(r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|-)?[)\]]?", re.IGNORECASE)
+_UNITS_ROW_CELL = re.compile(
+    r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|%|-)?[)\]]?", re.IGNORECASE
+)
 _SLOT = re.compile(
     r"\d\d?:\d\d(:00)?\s*([ap]m)?(\s*[-\u2013]\s*\d\d?:\d\d\s*([ap]m)?)?", re.IGNORECASE
 )
 _FEWEST_SLOTS = 8
 _FEWEST_LINES = 60
+_MOST_LINES_IN_ROW = 20
 _MOST_LETTERS = 12_000
 
 
@@ -66,11 +70,16 @@ def _by_heading(lines: list[str], heading: str | None) -> Layout | None:
         for number, row in enumerate(rows):
             names = [cell.strip() for cell in row]
             if len(names) > 1 and heading.lower() in map(str.lower, names) and any(names[1:]):
-                units = [cell.strip() for row in rows[number + 1 : number + 2] for cell in row]
+                below = _next_row(rows, number)
+                units = [cell.strip() for row in rows[below : below + 1] for cell in row]
                 if len(units) == len(names) and sum(map(bool, units)) > 1 and _are_units(units):
-                    return Layout(separator, rows, number + 2, distinct(_with_units(names, units)))
-                return Layout(separator, rows, number + 1, distinct(names))
+                    return Layout(separator, rows, below + 1, distinct(_with_units(names, units)))
+                return Layout(separator, rows, below, distinct(names))
     return None
+
+
+def _next_row(rows: list[list[str]], number: int) -> int:
+    return next((later for later in range(number + 1, len(rows)) if rows[later]), number + 1)
 
 
 def _are_units(cells: list[str]) -> bool:
@@ -78,7 +87,11 @@ def _are_units(cells: list[str]) -> bool:
 
 
 def _with_units(names: list[str], units: list[str]) -> list[str]:
-    return [f"{name} {unit.strip('-')}".strip() for name, unit in zip(names, units, strict=False)]
+    """Each name with its unit, unless it ends in that already or the unit only says "ratio"."""
+    return [
+        name if words(name)[-1:] == words(unit) or not words(unit) else f"{name} {unit}".strip()
+        for name, unit in zip(names, units, strict=False)
+    ]
 
 
 def _by_numbers(path: Path, lines: list[str]) -> Layout:
@@ -87,7 +100,7 @@ def _by_numbers(path: Path, lines: list[str]) -> Layout:
         if _names_slots(row):
             width = max(len(row), *(len(later) for later in rows[number + 1 : number + 3]))
             names = [cell.strip() for cell in row] + [""] * (width - len(row))
-            return Layout(separator, rows, number + 1, distinct(names))
+            return Layout(separator, rows, _next_row(rows, number), distinct(names))
     return Layout(separator, rows, *_find_header(path, rows, spaced=separator == " "))
 
 
@@ -103,7 +116,22 @@ def _names_slots(row: list[str]) -> bool:
 
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:
-    return [next(csv.reader([line], delimiter=separator), []) for line in lines]
+    """A row for each line. That of a line which only carries on a quoted cell is empty."""
+    rows: list[list[str]] = []
+    while len(rows) < len(lines):
+        own = lines[len(rows) : len(rows) + _lines_in_row(lines, len(rows), separator)]
+        joined = " ".join(line.rstrip("\r\n") for line in own)
+        rows.append(next(csv.reader([joined], delimiter=separator), []))
+        rows += [[] for _ in own[1:]]
+    return rows
+
+
+def _lines_in_row(lines: list[str], first: int, separator: str) -> int:
+    line = lines[first]
+    if line.count('"') % 2 == 0 or f'{separator}"' not in separator + line:
+        return 1
+    later = enumerate(lines[first + 1 : first + _MOST_LINES_IN_ROW], 2)
+    return next((count for count, other in later if other.count('"') % 2), 1)
 
 
 def _split(path: Path, lines: list[str]) -> tuple[str, list[list[str]]]:

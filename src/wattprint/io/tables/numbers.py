@@ -88,6 +88,8 @@ def _floats(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
 def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.replace_substring_regex(pc.utf8_lower(cells), "[\\s\u00a0\u202f'\u2019]", "")
     cells = pc.replace_substring(cells, "\u2212", "-")
+    # Accounts write a negative as (7.2) or 7.2-.
+    cells = pc.replace_substring_regex(cells, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")
     missing = pa.array([word.replace(" ", "") for word in MISSING_WORDS], cells.type)
     return pc.if_else(pc.is_in(cells, missing), None, cells)
 

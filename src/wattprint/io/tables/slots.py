@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,8 @@ from wattprint.io.tables.table import Table
 FEWEST_POINTS = 8
 USUAL_POINTS = (24, 48, 96, 144, 288)
 DATE = "date"
+# Dates, and steps back in time, do not sort by their digits.
+_NOT_A_PLACE = re.compile(r"(?i)\d[-/.]\d\d?[-/.]\d|\d/\d|^t? ?-\d|lag|ago|minus")
 _TOTAL = re.compile(
     r"(?i)(grand )?(totals?|sum|summe|gesamt|totaal|totale|average|mean):?|合计|总计"
 )
@@ -28,10 +31,23 @@ def point_columns(names: Iterable[object]) -> list:
         if re.search(r"\d", text):
             families[re.sub(r"\d+(\s*[ap]m)?|\s", "#", text)].append(name)
     points = max(families.values(), key=len, default=[])
-    # A pivot table sorts P1, P10, P11, P2.
-    if list(map(str, points)) == sorted(map(str, points)):
-        points.sort(key=_place_in_day)
-    return points if len(points) >= FEWEST_POINTS else []
+    return _in_order_of_day(points) if len(points) >= FEWEST_POINTS else []
+
+
+def _in_order_of_day(points: list) -> list:
+    """A table may have its points backwards, shuffled, or sorted as text: P1, P10, P11, P2."""
+    if _NOT_A_PLACE.search(str(points[0])):
+        return points
+    if 2 * _count_falls(points) > len(points) and _count_falls(points[::-1]) <= 1:
+        points = points[::-1]
+    # Points named by their ends close with midnight.
+    if not _count_falls(points[:-1]) and not any(_place_in_day(points[-1])[:2]):
+        return points
+    return sorted(points, key=_place_in_day)
+
+
+def _count_falls(points: list) -> int:
+    return sum(later < earlier for earlier, later in pairwise(map(_place_in_day, points)))
 
 
 def points_of(table: Table) -> list[str]:
@@ -80,12 +96,13 @@ def without_blank_rows(table: Table, points: list[str]) -> Table:
     if all(column.null_count for column in table.columns.values()):
         filled = np.any([column.is_valid().to_numpy() for column in table.columns.values()], axis=0)
         kept = pc.and_(kept, pa.array(filled))
-    if _ends_in_total(table, points):
+    if ends_in_total(table, points):
         kept = pc.and_(kept, pa.array(np.arange(len(kept)) < len(kept) - 1))
     return table if pc.all(kept).as_py() else table.keep_rows(kept)
 
 
-def _ends_in_total(table: Table, points: list[str]) -> bool:
+def ends_in_total(table: Table, points: list[str]) -> bool:
+    """Whether, beside its ``points``, the last row has only a word such as Total."""
     about = [column for name, column in table.columns.items() if name not in points]
     filled = [column for column in about if column[-1].is_valid]
     if len(filled) != 1:
@@ -95,9 +112,12 @@ def _ends_in_total(table: Table, points: list[str]) -> bool:
     return bool(_TOTAL.fullmatch(word)) and pc.index(filled[0], word).as_py() == len(filled[0]) - 1
 
 
-def _place_in_day(name: object) -> list[int]:
-    numbers = [int(digits) for digits in re.findall(r"\d+", str(name))]
+def _place_in_day(name: object) -> list[float]:
+    numbers = [float(digits) for digits in re.findall(r"\d+(?:\.\d+)?", str(name))]
     half = re.search(r"\d\s*([ap])m", str(name).lower())
     if half:
-        numbers[0] = numbers[0] % 12 + 12 * (half[1] == "p")
+        # In "11:30-12:00 PM", the half of the day is that of the end.
+        is_range = re.match(r"[^ap]*\d\s*[-\u2013]\s*\d", str(name).lower())
+        crosses = is_range and numbers[0] < 12 <= numbers[len(numbers) // 2]
+        numbers[0] = numbers[0] % 12 + 12 * ((half[1] == "p") != bool(crosses))
     return numbers

@@ -56,10 +56,11 @@ class Text:
         with self.open() as raw:
             head = raw.read(_SAMPLE_BYTES) + raw.readline(_SAMPLE_BYTES)
             head += raw.read(len(head) % 2)
-        match = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1).best()
-        if match is None:
+        matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=1)
+        if not matches:
             raise no_readings(self.path)
-        return match.encoding
+        # Other bytes are valid UTF-8 only by rare chance, however odd its letters may look.
+        return min(matches, key=lambda match: match.encoding != "utf_8" or b"\0" in head).encoding
 
     def lines(self) -> Iterator[str]:
         with io.TextIOWrapper(self.open(), self.encoding, errors="replace") as file:

@@ -14,7 +14,7 @@ from wattprint.io.waveforms.clipping import is_clipped
 from wattprint.io.waveforms.formats import open_source
 from wattprint.io.waveforms.probe import check_holds_a_cycle, take_probe
 from wattprint.io.waveforms.scales import pick_scales
-from wattprint.io.waveforms.source import Source, explaining_damage
+from wattprint.io.waveforms.source import Source, explaining_parser_errors
 
 # Less negative power than this may be an idle clamp's noise.
 _LEAST_REVERSED_W = 1.5
@@ -119,7 +119,7 @@ class Capture:
         return pd.DataFrame({"voltage_v": voltage_v, "current_a": current_a}, time_s)
 
     def _stored_samples(self, start: int, stop: int) -> np.ndarray:
-        with explaining_damage(self.source):
+        with explaining_parser_errors(self.source):
             return self.stored.read(max(start, 0), min(stop, len(self)))
 
 
@@ -165,7 +165,7 @@ def read_capture(
     check_positive(rate_hz=rate_hz)
     _check_scale("voltage_scale", voltage_scale)
     _check_scale("current_scale", current_scale)
-    with explaining_damage(file_name):
+    with explaining_parser_errors(file_name):
         stored = open_source(paths)
         probe = take_probe(stored, file_name, rate_hz or stored.rate_hz)
     channels = pick_channels(stored, probe, file_name, voltage_channel, current_channel)

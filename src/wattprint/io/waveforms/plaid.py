@@ -15,14 +15,23 @@ INSTRUMENT = "plaid"
 
 
 def list_records(folder: Path) -> pd.DataFrame:
-    """``file``, ``label`` and ``house`` of each record that is both listed and present."""
-    files = {file.stem: file for file in [*folder.glob("*.csv"), *sorted(folder.glob("*/*.csv"))]}
+    """``file``, ``label`` and ``house`` of each record of one appliance that is present."""
+    files = [*folder.glob("*.csv"), *sorted(folder.glob("*/*.csv"))]
+    listings = _listings_in(folder)
+    records = {file: _record_of(file, listings) for file in files}
+    single = {file.stem: (file, one) for file, one in records.items() if one and "appliance" in one}
     rows = []
-    for number, metadata in _metadata_in(folder).items():
-        if number in files:
+    for number in dict.fromkeys(number for listing in listings for number in listing):
+        if number in single:
+            file, metadata = single[number]
             # House numbers begin again with each campaign.
             house = f"{metadata['header']['collection_time']}_{metadata['location']}"
-            rows.append((str(files[number]), metadata["appliance"]["type"], house))
+            rows.append((str(file), metadata["appliance"]["type"], house))
+    if not rows and any(records.values()):
+        raise WattprintError(
+            f"{folder} holds PLAID's aggregated records, each of several appliances and so of no "
+            "one label; give its submetered records, or one of these files to find its events."
+        )
     if not rows:
         raise WattprintError(
             f"{folder} holds no PLAID records beside their metadata; give a file or such a folder."
@@ -34,11 +43,16 @@ def describe_record(path: Path) -> dict[str, Any] | None:
     """A file's metadata, if it is a record of a PLAID folder."""
     if not path.stem.isdigit():
         return None
-    for folder in path.absolute().parents[:2]:
-        metadata = _metadata_in(folder).get(path.stem)
-        if metadata:
-            return metadata
-    return None
+    found = (_record_of(path, _listings_in(folder)) for folder in path.absolute().parents[:2])
+    return next(filter(None, found), None)
+
+
+def _record_of(path: Path, listings: list[dict[str, Any]]) -> dict[str, Any] | None:
+    """The aggregated and the submetered records share numbers, and their folders part them."""
+    found = [listing[path.stem] for listing in listings if path.stem in listing]
+    if "aggregated" in path.absolute().parent.name.lower():
+        return next((one for one in found if "appliances" in one), None)
+    return max(reversed(found), key=lambda one: "appliance" in one, default=None)
 
 
 def open_record(path: Path, metadata: dict[str, Any]) -> Source:
@@ -48,25 +62,25 @@ def open_record(path: Path, metadata: dict[str, Any]) -> Source:
     return Source.of_columns(waves, ["A", "V"], rate_hz, INSTRUMENT)
 
 
-def _metadata_in(folder: Path) -> dict[str, Any]:
+def _listings_in(folder: Path) -> list[dict[str, Any]]:
     # The time of change is in the cache's key, so that an edited file is read again.
     versions = tuple((path, path.stat().st_mtime_ns) for path in sorted(folder.glob("meta*.json")))
     return _read_metadata(versions)
 
 
 @lru_cache(maxsize=4)
-def _read_metadata(versions: tuple[tuple[Path, int], ...]) -> dict[str, Any]:
-    records: dict[str, Any] = {}
+def _read_metadata(versions: tuple[tuple[Path, int], ...]) -> list[dict[str, Any]]:
+    listings = []
     for path, _ in versions:
         try:
             listed = json.loads(path.read_bytes())
             # The 2014 release lists its records and later ones key them by number.
             if isinstance(listed, dict):
-                records |= listed
+                listings.append(listed)
             else:
-                records |= {str(record["id"]): record["meta"] for record in listed}
+                listings.append({str(record["id"]): record["meta"] for record in listed})
         except (ValueError, LookupError, TypeError) as error:
             raise WattprintError(
-                f"{path} is damaged or is not PLAID's metadata; fetch it again."
+                f"{path} is not PLAID's metadata, or not all of it; move it or fetch it again."
             ) from error
-    return records
+    return listings

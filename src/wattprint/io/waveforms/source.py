@@ -103,4 +103,3 @@ def explaining_parser_errors(file_name: str) -> Iterator[None]:
         ) from error
 
 
-explaining_damage = explaining_parser_errors  # until capture.py has moved

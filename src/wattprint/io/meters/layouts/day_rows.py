@@ -39,6 +39,7 @@ def read_days(table: Table, options: ReadingOptions) -> MeterTable | None:
     date = find_date_column(table.keep_columns(others))
     if date is None or _has_times_of_day(table.columns[date]):
         return None
+    _refuse_other_start(table, points)
     table = drop_unstamped_rows(without_blank_rows(table, points), date)
     values = read_block(table, points, float)
     days = read_dates(table, date, options.date_order)
@@ -84,6 +85,16 @@ def read_codes(table: Table) -> MeterTable | None:
     columns = {"meter id": meter.cast(pa.string()).filter(known), "kwh": energy.filter(known)}
     columns |= columns_of(time=seconds[known].astype("datetime64[s]"))
     return MeterTable(replace(table, columns=columns), _IRISH_TRIAL)
+
+
+def _refuse_other_start(table: Table, points: list[str]) -> None:
+    written = [name for name in table.columns if name in points]
+    turn = points.index(written[0])
+    if turn and written == points[turn:] + points[:turn]:
+        raise WattprintError(
+            f"The days in {table.path.name} begin at {written[0]!r} and run past midnight, so "
+            "their dates are unclear; give a row for each reading, with its date and time."
+        )
 
 
 def _has_times_of_day(dates: pa.ChunkedArray) -> bool:
