@@ -215,3 +215,15 @@ def test_a_real_panel_monitors_circuits_keep_their_totals(shared, period, unit):
     np.testing.assert_allclose(
         result.energy_kwh[list(result.measured)], written.sum() * hours, atol=1e-3
     )
+
+
+@pytest.mark.parametrize(("entity", "unit"), [("power", "W"), ("energy", "kWh")])
+def test_a_plugs_history_needs_no_unit(house_w, kiln_w, tmp_path, entity, unit):
+    states = kiln_w.iloc[::2] if unit == "W" else (kiln_w.cumsum() / 600_000).round(3).iloc[::10]
+    stamps = states.index.tz_convert("UTC").strftime("%Y-%m-%dT%H:%M:%S.000Z")
+    history = {"entity_id": f"sensor.kiln_{entity}", "state": states, "last_changed": stamps}
+    pd.DataFrame(history)[states.diff() != 0].to_csv(tmp_path / "kiln.csv", index=False)
+    result = disaggregate(house_w + kiln_w, measured=tmp_path / "kiln.csv")
+    assert_adds_up(result, house_w + kiln_w)
+    assert (result.power["kiln"] - resample(kiln_w, 30)).abs().mean() < 0.15 * kiln_w.mean()
+    assert f"which was taken as {unit}." in " ".join(result.assumptions)

@@ -185,3 +185,9 @@ def test_weather_in_utc_meets_a_meter_that_has_no_zone(tmp_path):
     readings = wattprint.read_meter(tmp_path / "meter.csv")
     meter = with_temperature(Meter.of(readings), readings, TRUE_C, "UTC", None)
     assert meter.temperature_c.index.tz_localize(None).equals(LOCAL)
+
+
+def test_another_sensors_history_is_no_temperature(tmp_path):
+    (tmp_path / "weather.csv").write_text(history(outside_humidity=TRUE_F))
+    with pytest.raises(wattprint.WattprintError, match="does not show which of"):
+        given(tmp_path / "weather.csv")

@@ -75,7 +75,7 @@ def learn_home(
     loaded = load_model(model, job=JOB)
     stated = read_home(home)
     checked = _check_meter(meter, stated, temperature)
-    circuits_w = _read_circuits(meter, checked, stated, measured)
+    checked, circuits_w = _read_circuits(meter, checked, stated, measured)
     with explaining_damage():
         networks = _networks_for(loaded, checked)
         if low_memory:
@@ -136,7 +136,7 @@ def disaggregate(
     _check_profile(profile)
     is_net = profile is not None and profile.supply == "solar"
     checked = _check_meter(meter, stated, temperature, is_net=is_net)
-    circuits_w = _read_circuits(meter, checked, stated, measured)
+    checked, circuits_w = _read_circuits(meter, checked, stated, measured)
     grid = checked.output_grid
 
     with explaining_damage():
@@ -229,11 +229,13 @@ def _check_meter(
 
 def _read_circuits(
     readings: pd.Series | pd.DataFrame, meter: Meter, home: Home, measured: MeasuredLike
-) -> dict[str, pd.Series]:
-    """One that is given outranks the home's of the same name."""
+) -> tuple[Meter, dict[str, pd.Series]]:
+    """The meter with any notes on them, and their watts. One given outranks the home's."""
     circuits = {circuit.name: circuit for circuit in (*home.measured, *as_circuits(measured))}
     zone = home.timezone or meter.zone
-    return {name: read_circuit(circuit, readings, zone) for name, circuit in circuits.items()}
+    notes: list[str] = []
+    circuits_w = {name: read_circuit(one, readings, zone, notes) for name, one in circuits.items()}
+    return meter.noting(*notes), circuits_w
 
 
 def _check_zone(readings: pd.Series | pd.DataFrame, meter: Meter, home: Home) -> None:

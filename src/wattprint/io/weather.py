@@ -24,6 +24,9 @@ _NOT_THE_AIR = re.compile(
     r"dew|wet|apparent|feel|chill|index|soil|water|sea\b|flow|source|attributes|flag|quality|"
     r"departure|target|setpoint|cpu|device|battery|monthly|normals"
 )
+_OTHER_QUANTITY = re.compile(
+    r"power|energy|kwh|consum|meter\b(?<!thermometer)|humid|pressure|wind|rain"
+)
 _OUTDOORS = re.compile(r"\b(out|ext|aussen|außen|buiten|garden|weather|balcon|patio|yard)")
 _INDOORS = re.compile(
     r"\b(in|indoors?|inside|interior|innen\w*|binnen\w*|\w*room|living|lounge|kitchen|hall\w*|office)\b"
@@ -91,7 +94,8 @@ def _one_entity(table: Table) -> Table:
     if not {"entity_id", "state"} <= set(table.columns):
         return table
     entities = table.columns["entity_id"].drop_null().unique().to_pylist()
-    likely = entities if len(entities) == 1 else _candidates(entities)
+    others = [name for name in entities if not _OTHER_QUANTITY.search(_spelled(name))]
+    likely = _candidates(entities) or others
     if len(likely) != 1:
         raise _unclear(table, likely or entities)
     table = table.keep_rows(pc.equal(table.columns["entity_id"], likely[0]))

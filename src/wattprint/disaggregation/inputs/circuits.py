@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -10,17 +12,19 @@ import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, kind_of
 from wattprint.errors import WattprintError, option
-from wattprint.io.meters.reading import read_meter
+from wattprint.io.meters.reading import Reading, read_sources
 from wattprint.io.meters.roles import listed
 from wattprint.io.tables.clock import was_read_without_zone
 from wattprint.io.tables.names import words
-from wattprint.io.tables.units import without_unit
+from wattprint.io.tables.options import ReadingOptions
+from wattprint.io.tables.units import UnknownUnitError, names_energy, without_unit
 from wattprint.timeseries.ordering import in_order
 from wattprint.timeseries.plausibility import MOST_POWER_W
 
 Source: TypeAlias = pd.Series | str | os.PathLike[str]
 MeasuredLike: TypeAlias = Source | Sequence[Source] | Mapping[str, Source] | pd.DataFrame | None
 
+_LEAST_PEAK_W = 25  # anything less may be in kilowatts
 # What people call the circuit of each part. The first that fits holds.
 _EVERYDAY_NAMES = {
     "water_heater": r"water ?heat\w*|hot water|immersion|geyser|dhw|electric shower",
@@ -85,12 +89,14 @@ def part_named(name: str, parts: Collection[str]) -> str | None:
     return next((one for one in (name, kind_of(name), *kinds[:1]) if one in parts), None)
 
 
-def read_circuit(circuit: Circuit, readings: pd.Series | pd.DataFrame, zone: object) -> pd.Series:
+def read_circuit(
+    circuit: Circuit, readings: pd.Series | pd.DataFrame, zone: object, notes: list[str]
+) -> pd.Series:
     """Its watts in time order. ``readings`` are the meter's, and ``zone`` is their clock."""
     if isinstance(circuit.source, pd.Series):
         power_w = circuit.source
     elif circuit.column is None:
-        power_w = _read_file(Path(circuit.source), zone)
+        power_w = _read_file(Path(circuit.source), zone, notes)
     else:
         power_w = _column_of(readings, circuit.source)
     if power_w.index.tz is None:
@@ -152,9 +158,10 @@ def _column_of(readings: pd.Series | pd.DataFrame, name: str) -> pd.Series:
     )
 
 
-def _read_file(path: Path, zone: object) -> pd.Series:
+def _read_file(path: Path, zone: object, notes: list[str]) -> pd.Series:
+    options = ReadingOptions(tz=getattr(zone, "key", None))
     try:
-        power_w = read_meter(path, tz=getattr(zone, "key", None))
+        reading = _read_in_any_unit(path, options, notes)
     except WattprintError as error:
         cause, _, remedy = str(error).rpartition("; ")
         # The reader's options are the meter's, and would not reach this file.
@@ -164,5 +171,23 @@ def _read_file(path: Path, zone: object) -> pd.Series:
             f"{cause}; give {option('measured')} a file with one series and the unit in its "
             "heading, such as 'power (W)'."
         ) from error
-    has_zone = not was_read_without_zone(power_w.attrs["assumptions"])
-    return power_w if has_zone else power_w.tz_localize(None)
+    power_w = reading.flows["aggregate"]
+    return power_w.tz_localize(None) if was_read_without_zone(reading.assumptions) else power_w
+
+
+def _read_in_any_unit(path: Path, options: ReadingOptions, notes: list[str]) -> Reading:
+    """A plug's history seldom states its unit, and is then watts or a counter of kWh."""
+    try:
+        return read_sources([path], options)
+    except UnknownUnitError:
+        for unit in ("W", "kWh"):
+            with suppress(WattprintError):
+                reading = read_sources([path], replace(options, unit=unit))
+                channel = reading.channels[0]
+                fits = (
+                    channel.kind == "counter" if unit == "kWh" else not names_energy(channel.name)
+                )
+                if fits and reading.flows["aggregate"].max() >= _LEAST_PEAK_W:
+                    notes.append(f"{path.name} does not say its unit, which was taken as {unit}.")
+                    return reading
+        raise
