@@ -135,6 +135,9 @@ def test_ranges_and_what_lies_behind_the_meter_are_shown(
     assert likely in stdout
     assert printed in stdout
     page = open_page(tmp_path / "report.html", width=360)
+    if supply == "solar":
+        made_kwh = page.evaluate("document.getElementById('made').data[0].y")
+        assert made_kwh == pytest.approx([2.4] * 6)
     assert on_page in page.inner_text("#solar")
     assert likely in page.inner_text("#totals tr:has-text('Kettle')")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

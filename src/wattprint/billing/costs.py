@@ -90,5 +90,6 @@ class Costs:
         return parts | {"total": round(sum(parts.values()), 4)}
 
     def _kwh(self, power_w: pd.Series) -> np.ndarray:
-        kwh = np.nan_to_num(power_w.to_numpy(float)) * self._kwh_a_watt
-        return np.repeat(kwh, self._cells_a_step)
+        # No power is negative, so this only puts zeros in the gaps.
+        kwh = np.fmax(power_w.to_numpy(), 0, dtype=float) * self._kwh_a_watt
+        return np.broadcast_to(kwh[:, None], (len(kwh), self._cells_a_step)).ravel()

@@ -30,10 +30,9 @@ def home_page(breakdown: Breakdown, summary: Mapping[str, Any], truth: pd.DataFr
     )
     true_w = [] if truth is None else [truth[name].to_numpy() for name in true_names]
     flows = breakdown.flows
-    # The charts by day and by hour draw it as a line, from a last row.
+    # Generation follows the parts, as a last row.
     made_w = [] if flows is None else list(flows.filter(["generation_w"]).to_numpy().T)
     data = {
-        "solar": _solar_look(summary) if made_w else None,
         "alwaysOnW": summary["always_on"]["by_month_w"],
         "parts": [{key: part[key] for key in ("name", "title", "colour")} for part in stacked],
         "truthOf": true_names,
@@ -67,11 +66,6 @@ def _parts(breakdown: Breakdown, summary: Mapping[str, Any]) -> list[dict[str, A
         marks = {"scores": scores if is_scored else None, "measured": name in breakdown.measured}
         parts.append(totals[name] | looks[name] | marks)
     return parts
-
-
-def _solar_look(summary: Mapping[str, Any]) -> dict[str, str]:
-    title = "Solar power, estimated" if summary["solar"]["estimated"] else "Solar power"
-    return {"title": title, "colour": "#1c2430"}
 
 
 def _loads(breakdown: Breakdown, parts: list[dict[str, Any]]) -> list[dict[str, Any]]:

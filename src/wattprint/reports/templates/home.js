@@ -42,22 +42,20 @@ const fullest = Math.max(...data.dayHours.map((hours) => Math.min(hours, 23)));
 const openingDay = data.days[data.dayHours.findLastIndex((hours) => hours >= fullest)];
 await timeline.showDays(1, series.indexOf(`${openingDay} 12:00`));
 
-function bars(x, rows, unit) {
-  const hovertemplate = `%{y:,.${unit === "W" ? 0 : 2}f} ${unit}`;
-  const traces = data.parts.map((part, row) => ({
-    type: "bar", x, y: rows[row], name: plain(part.title), marker: { color: part.colour }, hovertemplate,
-  }));
-  if (data.solar) {
-    const line = { color: data.solar.colour, width: x.length > 400 ? 0.6 : 1.5 };
-    traces.push({ x, y: rows.at(-1), name: data.solar.title, mode: "lines", line, hovertemplate });
-  }
-  return traces;
-}
+const bars = (x, rows, unit) => data.parts.map((part, row) => ({
+  type: "bar", x, y: rows[row], name: plain(part.title), marker: { color: part.colour },
+  hovertemplate: `%{y:,.${unit === "W" ? 0 : 2}f} ${unit}`,
+}));
 const byDay = { type: "date", hoverformat: "%a %-d %b %Y", tickformat: data.days.length > 300 ? "%b %Y" : "%-d %b", ...(data.days.length < 8 && { dtick: DAY_MS }) };
 const bargap = data.days.length > 90 ? 0 : 0.15;
 await draw("days", bars(data.days, data.dayKwh, "kWh"), { xaxis: byDay, yaxis: { ticksuffix: " kWh" }, bargap });
 const hours = Array.from({ length: 24 }, (_, hour) => `${String(hour).padStart(2, "0")}:00`);
 await draw("hours", bars(hours, data.hourW, "W"), { xaxis: { type: "category", dtick: 4 }, yaxis: { ticksuffix: " W" } });
+if (document.getElementById("made")) {
+  await draw("made", [{
+    type: "bar", x: data.days, y: data.dayKwh.at(-1), name: "Made", marker: { color: "#f2c14e" }, hovertemplate: "%{y:,.1f} kWh",
+  }], { xaxis: byDay, yaxis: { ticksuffix: " kWh" }, bargap });
+}
 if (document.getElementById("always-on-months")) {
   await draw("always-on-months", [{
     type: "bar", x: Object.keys(data.alwaysOnW), y: Object.values(data.alwaysOnW), name: "Always on",
