@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError
+from wattprint.io.meters.home_assistant.recorder import is_database
 from wattprint.io.meters.layouts.opening import has_own_format
 from wattprint.io.meters.reading import read_sources
 from wattprint.io.meters.roles import find_roles
@@ -33,6 +34,7 @@ def read_power_or_capture(
     kind: str | None = None,
     export: str | None = None,
     generation: PathLike | None = None,
+    battery: str | None = None,
     voltage_scale: float | None = None,
     current_scale: float | None = None,
     rate_hz: float | None = None,
@@ -45,7 +47,7 @@ def read_power_or_capture(
     ----------
     path : path or list of paths
         A capture, or the files of one meter.
-    tz, unit, column, stamp, date_order, kind, export, generation : optional
+    tz, unit, column, stamp, date_order, kind, export, generation, battery : optional
         As in :func:`read_meter`.
     voltage_scale, current_scale, rate_hz, voltage_channel, current_channel : optional
         As in :func:`read_capture`. Giving any of them says that the file is a capture.
@@ -64,7 +66,7 @@ def read_power_or_capture(
     [100.0, 100.0, 2000.0]
     """
     paths = as_paths(path)
-    options = ReadingOptions(tz, unit, column, stamp, date_order, kind, export, generation)
+    options = ReadingOptions(tz, unit, column, stamp, date_order, kind, export, generation, battery)
     if not any([voltage_scale, current_scale, rate_hz, voltage_channel, current_channel]):
         power_w = _power_unless_capture(paths, options)
         if power_w is not None:
@@ -88,7 +90,8 @@ def table_unless_capture(paths: Sequence[Path]) -> Table | None:
 
 
 def _power_unless_capture(paths: Sequence[Path], options: ReadingOptions) -> pd.Series | None:
-    if paths[0].suffix.lower() not in BINARY_FORMATS and has_own_format(paths[0]):
+    may_be_meter = paths[0].suffix.lower() not in BINARY_FORMATS
+    if may_be_meter and (is_database(paths[0]) or has_own_format(paths[0])):
         return read_sources(paths, options).flows["aggregate"]
     table = table_unless_capture(paths)
     if table is None:

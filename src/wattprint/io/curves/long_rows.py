@@ -16,7 +16,6 @@ from wattprint.io.curves.parts import as_labels
 from wattprint.io.meters.layouts.vendors import LONDON_TRIAL, vendor_of
 from wattprint.io.meters.roles import named
 from wattprint.io.meters.timing import Timing, find_timing
-from wattprint.io.meters.values import written_unit
 from wattprint.io.tables.clock import Clock, are_in_utc, place_in_time
 from wattprint.io.tables.names import is_id_name, owner_columns, words
 from wattprint.io.tables.numbers import is_numeric, numeric_columns, read_numbers, without_sentinels
@@ -25,7 +24,7 @@ from wattprint.io.tables.slot_codes import find_code_column, seconds_of_codes
 from wattprint.io.tables.stamps import Stamps, read_stamps
 from wattprint.io.tables.table import Table
 from wattprint.io.tables.time_columns import drop_unstamped_rows
-from wattprint.io.tables.units import POWER_WORDS, names_energy, stated_unit
+from wattprint.io.tables.units import POWER_WORDS, names_energy, stated_unit, written_unit
 
 CUSTOMER = "customer"
 _DAY_US = 86_400_000_000

@@ -80,6 +80,7 @@ def read_homes(
     kind: str | None = None,
     export: str | None = None,
     generation: PathLike | None = None,
+    battery: str | None = None,
 ) -> Homes:
     """Read sub-metered homes: tables of ``aggregate`` and a column an appliance, in watts.
 
@@ -97,7 +98,7 @@ def read_homes(
         The homes' time zone, such as ``"Europe/London"``.
     column
         The whole-house meter's column or channel, where the file does not show which it is.
-    unit, stamp, date_order, kind, export, generation
+    unit, stamp, date_order, kind, export, generation, battery
         As for :func:`read_meter`. They apply to tables only.
 
     Returns
@@ -126,6 +127,7 @@ def read_homes(
         kind=kind,
         export=export,
         generation=generation,
+        battery=battery,
     )
     naming = Naming(names or {}, keep)
     readers: dict[str, Callable[[], pd.DataFrame]] = {}

@@ -8,11 +8,12 @@ import pandas as pd
 
 from wattprint.io.datasets.channels import FINEST_PERIOD_S
 from wattprint.io.datasets.naming import Naming, number_repeats
+from wattprint.io.meters.flows import FLOW_COLUMNS
 from wattprint.io.meters.reading import read_sources
 from wattprint.io.tables.options import ReadingOptions
 from wattprint.timeseries.timeline import Timeline, has_closing_rows, resample
 
-_SUFFIXES = (".csv", ".parquet", ".xlsx", ".gz")
+_SUFFIXES = (".csv", ".parquet", ".xlsx", ".xls", ".gz")
 _REFIT_PLUG = re.compile(r"Appliance\d")
 
 
@@ -22,7 +23,7 @@ def find_tables(folder: Path) -> list[Path]:
 
 def read_home(home: str, file: Path, options: ReadingOptions, naming: Naming) -> pd.DataFrame:
     table = read_sources([file], options, circuits=True).flows
-    table = table.drop(columns=["import_w", "export_w", "generation_w"], errors="ignore")
+    table = table.drop(columns=list(FLOW_COLUMNS), errors="ignore")
     _warn_of_flagged_rows(home, table)
     # Training and scoring tell each row's length from the stamps alone.
     if has_closing_rows(table["aggregate"]):
