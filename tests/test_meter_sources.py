@@ -68,6 +68,11 @@ def test_json(tmp_path, shape):
     assert_is_the_home(tmp_path / "a.json")
 
 
+def test_json_from_powershell(tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps(RECORDS), "utf-16")
+    assert_is_the_home(tmp_path / "a.json")
+
+
 def test_json_lines_packed(tmp_path):
     lines = "".join(f"{json.dumps(record)}\r\n" for record in RECORDS)
     (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(lines.encode()))
@@ -318,8 +323,22 @@ def test_the_energy_dashboards_download(tmp_path):
     np.testing.assert_allclose(read_power_or_capture(path), HOME_WH)
 
 
+def test_a_dashboards_unknown_flow_is_never_dropped(tmp_path):
+    grid = ("sensor.in,grid_consumption,kWh", HOME_WH)
+    with pytest.raises(WattprintError, match="unknown type 'wind'; remove that row"):
+        read_meter(write_dashboard(tmp_path / "energy.csv", grid, ("sensor.a,wind,kWh", SUN_WH)))
+    assert_is_the_home(write_dashboard(tmp_path / "energy.csv", grid))
+
+
 def test_a_dashboard_without_the_grid_needs_a_choice(tmp_path):
     path = write_dashboard(tmp_path / "energy.csv", ("sensor.flat,device_consumption,kWh", HOME_WH))
     with pytest.raises(WattprintError, match=r"no row of electricity from the grid.*'sensor.flat'"):
         read_meter(path)
     assert_is_the_home(path, column="sensor.flat")
+
+
+@pytest.mark.parametrize("code", ["1-0:{}.8.0*255 (Wh)", "{}.8.1 (Wh)", "Wh 1-1:{}.29.0"])
+def test_a_header_of_obis_codes(tmp_path, code):
+    columns = {"time": STAMPS, code.format(1): TAKEN_WH, code.format(2): SENT_WH, "32.7.0": 230}
+    pd.DataFrame(columns).to_csv(tmp_path / "a.csv", index=False)
+    assert_is_the_solar_home(tmp_path / "a.csv")

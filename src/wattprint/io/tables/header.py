@@ -21,7 +21,8 @@ MISSING_WORDS = (
 # A comma comes late because it may also be the decimal mark.
 _SEPARATORS = "\t;|, "
 _VALUE = re.compile(
-    r"(?!\D*(utc|gmt) ?[-+]|[12]\.[78]\.\d(?!\d))"  # "Time (UTC+01:00)" and "1.8.0" are names
+    # "Time (UTC+01:00)" is a name, and so is an OBIS code such as "1.8.0" or "1-0:1.8.0*255".
+    r"(?!\D*(utc|gmt) ?[-+]|(.*\d-\d+:)?\d\d?\.\d\d?\.\d(?!\d))"
     r"([-+\u2212']?[.,]?\d|\([\d.,]+\)$|.*\d:\d\d|[a-z]{3,9}\.? \d{1,2},? \d{4})",
     re.IGNORECASE,
 )

@@ -9,7 +9,7 @@ from typing import Any
 from wattprint.errors import WattprintError
 
 MAX_JSON_BYTES = 256 << 20
-_OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[\[{\]])')
+_OPENING = re.compile(rb'(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(\{\s*["}]|\[\s*[\[{\]])')
 _STAMP = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d|[12]\d{9}(\d{3}){0,3}(\.\d*)?$")
 _TIME_KEY = re.compile(r"(?i)time|date|stamp|epoch|unix|start|end|^(ts?|x|column_1)$")
 _ABOUT_EVERY_ROW = re.compile(r"(?i)(.*\.)?(units?|uom|unit_?of_?measure(ment)?|time_?zone|tz)")
@@ -24,7 +24,7 @@ class NoRecordsError(WattprintError):
 
 
 def is_json(start: bytes) -> bool:
-    return bool(_OPENING.match(start))
+    return bool(_OPENING.match(start.replace(b"\0", b"")))  # the same in UTF-16
 
 
 def rows_of(path: Path, content: bytes) -> Iterator[list[Any]]:

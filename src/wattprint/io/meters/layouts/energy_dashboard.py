@@ -21,6 +21,7 @@ _FLOWS = {
     "battery_in": "battery charge kWh",
     "battery_out": "battery discharge kWh",
 }
+_NO_FLOWS = ("device", "calculated", "home")
 _KWH = {"wh": 0.001, "kwh": 1, "mwh": 1000}
 
 
@@ -33,7 +34,7 @@ def read(text: Text, options: ReadingOptions) -> MeterTable | None:
     if header is None:
         return None
     rows = [row for row in text.rows(header[1]) if len(row) > 3]
-    stamps = next(row[3:] for row in rows if row[0].lower() == "entity_id")
+    stamps = next((row[3:] for row in rows if _HEADER.match(",".join(row))), [])
     # All rows are read as one, so that all take a comma in the same way.
     rows = [row for row in rows if row[2].lower() in _KWH and not row[1].startswith("gas")]
     cells = [cell or None for row in rows for cell in (row + [""] * len(stamps))[3:][: len(stamps)]]
@@ -44,10 +45,10 @@ def read(text: Text, options: ReadingOptions) -> MeterTable | None:
     sensors_kwh: dict[str, list[np.ndarray]] = {}
     for (entity, kind, unit, *_), own in zip(rows, values, strict=True):
         name = entity if entity and entity in asked.split("+") else _FLOWS.get(kind)
-        if kind.startswith("battery") and kind not in _FLOWS:
+        if not name and not kind.startswith(_NO_FLOWS):
             raise WattprintError(
-                f"{text.path.name} has a battery's flow of the unknown type {kind!r}; give Home "
-                "Assistant's database instead."
+                f"{text.path.name} has energy of the unknown type {kind!r}; remove that row if it is "
+                "no flow of the grid, the panels or a battery."
             )
         if name:
             sensors_kwh.setdefault(name, []).append(own * _KWH[unit.lower()])
