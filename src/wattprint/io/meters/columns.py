@@ -38,6 +38,7 @@ def columns_left_out(table: Table, numeric: list[str], stamps_us: np.ndarray) ->
         if not reason and not stated_unit(name):
             reason = _amperes(name, numeric)
             if len(numeric) > 1:
+                reason = reason or _state_of_charge(table, name, numeric)
                 reason = reason or _by_cells(table, name, stamps_us)
         if reason:
             reasons[name] = reason
@@ -64,6 +65,19 @@ def _amperes(name: str, numeric: list[str]) -> str | None:
     return None if any(phase_of(other) == "b" for other in numeric) else "a current"
 
 
+def _state_of_charge(table: Table, name: str, numeric: list[str]) -> str | None:
+    """A battery's column with no unit may hold its percentage, or a sensor's millivolts."""
+    if side_role(name) not in ("battery", "charge") or names_power(name) or names_energy(name):
+        return None
+    if any(side_role(other) == "discharge" for other in numeric):
+        return None
+    numbers = read_numbers(table, name)[0]
+    lowest = np.fmin.reduce(numbers)
+    highest = np.fmax.reduce(numbers)
+    is_level = lowest >= 0 and (highest <= 100 or lowest > highest / 2)
+    return "a share or a state of charge" if is_level else None
+
+
 def _by_cells(table: Table, name: str, stamps_us: np.ndarray) -> str | None:
     column = table.columns[name]
     cells = [str(cell).strip("'\" ") for cell in sample_cells(column, 20)]
@@ -72,10 +86,6 @@ def _by_cells(table: Table, name: str, stamps_us: np.ndarray) -> str | None:
     first = float(cells[0]) if cells and re.fullmatch(r"\d+(\.\d+)?", cells[0]) else np.nan
     if any(abs(first / scale - stamps_us[0] / 1e6) < _DAY_S for scale in (1, 1e3, 1e6, 1e9)):
         return "the time again"
-    if side_role(name) == "battery" and not names_power(name) and not names_energy(name):
-        numbers = read_numbers(table, name)[0]
-        if np.nanmin(numbers) >= 0 and np.nanmax(numbers) <= 100:
-            return "a share or a state of charge"
     has_role = side_role(name) or phase_of(name) or mentions(name, IMPORT | GRID | LOAD | WHOLE)
     if (has_role and not is_id_name(name)) or names_power(name) or names_energy(name):
         return "a setting" if _is_a_setting(name, cells) else None
@@ -103,6 +113,6 @@ def _coarser_copies(table: Table, names: list[str]) -> dict[str, str]:
         counts = {one: np.count_nonzero(~np.isnan(own)) for one, own in numbers.items()}
         coarse, fine = sorted(counts, key=counts.__getitem__)
         totals = [np.nansum(own) for own in numbers.values()]
-        if counts[coarse] < 0.6 * counts[fine] and np.isclose(*totals, rtol=0.05):
+        if counts[coarse] < 0.6 * counts[fine] and np.isclose(totals[0], totals[1], rtol=0.05):
             copies[coarse] = "another column's sum over longer intervals"
     return copies

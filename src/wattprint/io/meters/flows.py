@@ -112,7 +112,7 @@ def _without_battery(
     used_w = np.maximum(net_w + totals.generation_w, 0)
     if not sends_out:  # while nothing is imported, some unknown part may be going out
         used_w[(net_w == 0) & (totals.generation_w > 0)] = np.nan
-    _check_shared_time(used_w, net_w, totals.generation_w, source, notes)
+    _check_shared_time(net_w + totals.generation_w, net_w, source, notes)
     notes.append("The home's use was taken as import less export plus generation.")
     flows_w = registers_w or _split(net_w)
     return {"aggregate": used_w, **flows_w, "generation_w": totals.generation_w}
@@ -137,8 +137,7 @@ def _by_balance(
     else:
         signs, is_whole = signs_without_load(sources, source)
         use_w = sources.supply_w(signs)
-        others_w = sources.battery_w if generation_w is None else generation_w + sources.battery_w
-        _check_shared_time(use_w, sources.net_w, others_w, source, notes)
+        _check_shared_time(use_w, sources.net_w, source, notes)
         if is_whole:
             use_w = np.maximum(use_w, 0)
             generation_w = use_w * 0 if generation_w is None else generation_w
@@ -227,15 +226,15 @@ def _with_true_roles(totals: _Totals, *, may_be_net: bool) -> _Totals:
     if totals.generation_w is None or totals.load_w is not None:
         return totals
     # A column of consumption is the home's use, not import, if export is the rest of solar.
-    batteries_w = [0.0] if totals.battery_w is None else [totals.battery_w, -totals.battery_w]
-    for battery_w in batteries_w:
-        import_w = meter_w + sent_w - totals.generation_w - battery_w
-        rows = (sent_w > 0) & ~np.isnan(import_w)
-        if rows.any() and np.median(np.abs(import_w[rows])) < 0.1 * np.median(meter_w[rows]):
-            import_w = meter_w + sent_w - np.nan_to_num(totals.generation_w + battery_w)
-            meter = totals.meter.with_power(np.maximum(import_w, 0))
-            return replace(totals, meter=meter, load_w=meter_w)
-    return totals
+    short_w = meter_w + sent_w - totals.generation_w
+    import_w = short_w
+    if totals.battery_w is not None:  # with the wrong sign, it would add to the import
+        choices_w = [short_w - totals.battery_w, short_w + totals.battery_w]
+        import_w = min(choices_w, key=lambda power_w: np.nansum(np.abs(power_w)))
+    rows = (sent_w > 0) & ~np.isnan(import_w)
+    if not rows.any() or np.median(np.abs(import_w[rows])) >= 0.1 * np.median(meter_w[rows]):
+        return totals
+    return replace(totals, meter=totals.meter.with_power(np.maximum(import_w, 0)), load_w=meter_w)
 
 
 def _is_homes_use(load_w: np.ndarray, totals: _Totals) -> bool:
@@ -252,15 +251,15 @@ def _is_homes_use(load_w: np.ndarray, totals: _Totals) -> bool:
 
 
 def _check_shared_time(
-    used_w: np.ndarray, net_w: np.ndarray, others_w: np.ndarray, source: str, notes: list[str]
+    used_w: np.ndarray, net_w: np.ndarray, source: str, notes: list[str]
 ) -> None:
     if np.isnan(used_w).all():
         raise WattprintError(
             f"The generation and the meter in {source} share no time; "
             f"check {option('generation')} and {option('tz')}."
         )
-    if np.isnan(others_w[~np.isnan(net_w)]).mean() > 0.05:
-        notes.append("Where the generation has no readings, the home's use is left out.")
+    if np.isnan(used_w[~np.isnan(net_w)]).mean() > 0.05:
+        notes.append("Where generation or battery has no readings, the home's use is left out.")
 
 
 def _with_dark_nights(generation: IntervalSeries) -> np.ndarray:

@@ -40,6 +40,13 @@ class LongTable:
     rows_of: dict[str, np.ndarray]
     keys: list[str]
     aliases: dict[str, str]
+    stamps_us: np.ndarray
+
+    def goes_beyond(self, name: str, others: list[str]) -> bool:
+        """Whether much of a series lies before or after all of some others."""
+        known_us = self.stamps_us[np.concatenate([self.rows_of[other] for other in others])]
+        own_us = self.stamps_us[self.rows_of[name]]
+        return bool(np.mean((own_us < known_us.min()) | (own_us > known_us.max())) > 0.5)
 
 
 def split_series(
@@ -92,7 +99,7 @@ def split_series(
         for name in telling:
             owners.setdefault(cells[name][codes[name][rows[0]]], set()).add(series)
     aliases = {cell: min(own) for cell, own in owners.items() if len(own) == 1}
-    return LongTable(rows_of, keys, aliases)
+    return LongTable(rows_of, keys, aliases, stamps)
 
 
 def _naming_columns(
@@ -157,6 +164,8 @@ def _names_flows(name: str, column: pa.ChunkedArray, rising: bool) -> bool:
     if not 2 <= len(cells) <= _MOST_KINDS:
         return False
     flows = _flows_named(cells.to_pylist())
+    if rising and flows == {"use", "power"}:  # one series, whose unit changes
+        return False
     return len(flows) > 1 and ("use" in flows or "power" in flows)
 
 

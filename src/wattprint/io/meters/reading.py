@@ -12,6 +12,8 @@ import pyarrow as pa
 
 from wattprint.errors import WattprintError, option
 from wattprint.io.meters.flows import Flows, combine
+from wattprint.io.meters.home_assistant.channels import LAYOUT, read_channels
+from wattprint.io.meters.home_assistant.recorder import is_database
 from wattprint.io.meters.inspection import account_of
 from wattprint.io.meters.layouts.meter_table import MeterTable
 from wattprint.io.meters.layouts.opening import open_meter_table
@@ -35,7 +37,7 @@ from wattprint.io.tables.options import PathLike, ReadingOptions, as_paths, name
 from wattprint.io.tables.stamps import Stamps
 from wattprint.io.tables.table import Table
 from wattprint.io.tables.units import UnknownUnitError
-from wattprint.timeseries.ordering import check_span
+from wattprint.timeseries.ordering import check_span, is_rising
 from wattprint.timeseries.rows import as_rows
 from wattprint.timeseries.timeline import resample
 
@@ -288,6 +290,8 @@ def _read_file(
     source: Path | Table, options: ReadingOptions, circuits: Circuits, notes: list[str]
 ) -> tuple[str, _File]:
     """A file's layout, by name, and its contents."""
+    if isinstance(source, Path) and is_database(source):
+        return LAYOUT, _File(read_channels(source, options, circuits, notes))
     meter_table = open_meter_table(source, options)
     return meter_table.layout.name, _read_table(meter_table, options, circuits, notes)
 
@@ -317,8 +321,7 @@ def _read_table(
             own_stamps, timing.clock, columns[0].numbers, tz=options.tz, source=source
         )
         rows = Rows(index, columns, taken.of(lengths_s))
-        is_rising = (index.asi8[1:] > index.asi8[:-1]).all()
-        ranks = None if is_rising else taken.of(revision_ranks(table, timing.date_order))
+        ranks = None if is_rising(index) else taken.of(revision_ranks(table, timing.date_order))
         rows = one_row_a_stamp(rows, ranks, source, notes, on_change=kind == "changes")
         channels += as_channels(
             rows.index,

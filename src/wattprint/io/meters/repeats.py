@@ -14,6 +14,7 @@ from wattprint.io.tables.numbers import is_numeric, read_numbers
 from wattprint.io.tables.stamps import Stamps, read_stamps
 from wattprint.io.tables.table import Table
 from wattprint.io.tables.units import POWER_UNITS
+from wattprint.timeseries.ordering import is_rising
 
 _SECOND_US = 1_000_000
 _MINUTE_US = 60 * _SECOND_US
@@ -42,13 +43,16 @@ def with_lost_seconds(stamps: Stamps, numbers: np.ndarray, notes: list[str]) -> 
     """Stamps cut to the minute or second, as a spreadsheet saves them, spread over it again."""
     stamps_us = stamps.microseconds
     is_repeat = stamps_us[1:] == stamps_us[:-1]
-    if np.count_nonzero(is_repeat) < 0.2 * len(stamps_us):
+    # Seconds are lost all through a file, and rows are revised in a part of it.
+    if not is_repeat.any() or any(part.mean() < 0.2 for part in _quarters(is_repeat)):
         return stamps
     tick_us = _tick_us(stamps_us)
     differs = (numbers[1:] != numbers[:-1]) & ~np.isnan(numbers[1:] + numbers[:-1])
     steps_us = np.diff(stamps_us)[~is_repeat]
     is_each_tick = not len(steps_us) or np.median(steps_us) == tick_us
-    if not is_each_tick or not differs[is_repeat].any() or _take_turns(numbers, is_repeat):
+    # Each row written twice is no lost half minute, even if a few pairs differ.
+    are_copies = differs[is_repeat].mean() <= (0.05 if is_repeat.mean() < 0.6 else 0)
+    if not is_each_tick or are_copies or _take_turns(numbers, is_repeat):
         return stamps
     notes.append(
         f"Several rows share each {'minute' if tick_us == _MINUTE_US else 'second'}, so they were "
@@ -59,7 +63,7 @@ def with_lost_seconds(stamps: Stamps, numbers: np.ndarray, notes: list[str]) -> 
 
 def revision_ranks(table: Table, date_order: str | None) -> np.ndarray | None:
     """Numbers that are higher for the rows that replace others, if some column tells that."""
-    orders = []
+    orders: list[np.ndarray] = []
     for name, column in table.columns.items():
         if not mentions(name, REVISION_WORDS) or pa.types.is_nested(column.type):
             continue
@@ -84,16 +88,19 @@ def one_row_a_stamp(
     rows: Rows, ranks: np.ndarray | None, source: str, notes: list[str], *, on_change: bool
 ) -> Rows:
     """The rows in time order, with no totals among them and no stamp twice."""
-    stamps_us = rows.index.asi8
-    if not (stamps_us[1:] > stamps_us[:-1]).all():
+    if not is_rising(rows.index):
         placed = np.flatnonzero(rows.index.notna())
-        order = placed[stamps_us[placed].argsort(kind="stable")]
+        order = placed[rows.index.asi8[placed].argsort(kind="stable")]
         kept = ~_are_totals(rows.take(order), notes)
         order = order[kept]
         ranks = None if ranks is None else ranks[order]
         return _without_repeats(rows.take(order), order, ranks, source, notes, on_change)
     are_totals = _are_totals(rows, notes)
     return rows.take(~are_totals) if are_totals.any() else rows
+
+
+def _quarters(rows: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(rows, min(4, len(rows) // 8 + 1))
 
 
 def _tick_us(stamps_us: np.ndarray) -> int:
@@ -194,11 +201,10 @@ def _without_repeats(
         return _as_import_and_export(rows, firsts)
 
     # Two samples may fall in one second, or two changes in one instant; one follows the other.
-    are_samples = rows.lengths_s is None and differs.mean() < 0.2 and len(firsts) > 1
-    are_samples = are_samples and np.median(np.diff(stamps_us[firsts])) <= _LONGEST_SAMPLE_US
+    may_follow = on_change or (rows.lengths_s is None and _are_samples(stamps_us, firsts))
     reach = np.maximum.reduceat(lines, firsts) - np.minimum.reduceat(lines, firsts)
     are_neighbours = reach < 3 * np.diff(firsts, append=len(groups))
-    if (are_samples or (on_change and differs.mean() < 0.2)) and are_neighbours[differs].all():
+    if may_follow and differs.mean() < 0.2 and are_neighbours[differs].all():
         rows = rows.take(is_first | differs[groups])
         tick_us = min(_tick_us(stamps_us), np.diff(stamps_us[firsts]).min())
         late_us = _spread(rows.index.asi8, tick_us) - rows.index.asi8
@@ -219,6 +225,15 @@ def _without_repeats(
     rows = _merged(rows, firsts)
     columns = [replace(one, numbers=np.where(differs, np.nan, one.numbers)) for one in rows.columns]
     return replace(rows, columns=columns)
+
+
+def _are_samples(stamps_us: np.ndarray, firsts: np.ndarray) -> bool:
+    if len(firsts) < 2:
+        return False
+    step_us = np.median(np.diff(stamps_us[firsts]))
+    # A logger that drifts puts two rows in one minute, and then none in another.
+    has_room = len(stamps_us) <= np.ptp(stamps_us) / _MINUTE_US + 2
+    return bool(step_us <= _LONGEST_SAMPLE_US or (step_us == _MINUTE_US and has_room))
 
 
 def _differ(numbers: np.ndarray, firsts: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from wattprint.io.meters.vocabulary import (
     GRID,
     IMPORT,
     LOAD,
+    NOT_ELECTRICITY,
     WHOLE,
     is_part,
     is_plain,
@@ -104,9 +105,11 @@ def reasons_against(names: Sequence[str]) -> dict[str, str]:
 
 def no_power_column(source: str, reasons: dict[str, str]) -> WattprintError:
     told = ", ".join(f"{name[:60]!r} is {reason}" for name, reason in list(reasons.items())[:6])
+    remedy = "export electric power in W or kW, or energy"
+    if reasons and NOT_ELECTRICITY not in reasons.values():
+        remedy += f", or name a column that was mistaken with {option('column')}"
     return WattprintError(
-        f"{source} holds no power column{f' ({told})' if told else ''}; "
-        "export electric power in W or kW, or energy."
+        f"{source} holds no power column{f' ({told})' if told else ''}; {remedy}."
     )
 
 
@@ -127,7 +130,12 @@ def named(source: str, candidates: Sequence[str], wanted: str | None, parameter:
     if not wanted:
         return []
     found = []
-    for part in [wanted] if wanted in candidates else wanted.split("+"):
+    pieces = wanted.split("+")
+    while pieces:
+        # A name may hold a plus sign itself, as "A+" does, so the longest known one comes first.
+        parts = ["+".join(pieces[:count]) for count in range(len(pieces), 0, -1)]
+        exact = [part for part in parts if _exactly(candidates, part)]
+        part = exact[0] if exact else pieces[0]
         match = matching(candidates, part)
         if match is None:
             raise WattprintError(
@@ -135,6 +143,7 @@ def named(source: str, candidates: Sequence[str], wanted: str | None, parameter:
                 f"give {option(parameter)} one of {listed(candidates)}."
             )
         found.append(match)
+        pieces = pieces[part.count("+") + 1 :]
     return found
 
 
@@ -142,8 +151,14 @@ def matching(candidates: Sequence[str], wanted: str) -> str | None:
     """The one candidate of this name, which may lack its unit, case and punctuation."""
     if wanted in candidates:
         return wanted
-    alike = [n for n in candidates if words(wanted) in (words(n), words(without_unit(n)))]
+    alike = _exactly(candidates, wanted) or [
+        name for name in candidates if words(wanted) in (words(name), words(without_unit(name)))
+    ]
     return alike[0] if len(alike) == 1 else None
+
+
+def _exactly(candidates: Sequence[str], wanted: str) -> list[str]:
+    return [name for name in candidates if wanted in (name, without_unit(name))]
 
 
 def listed(names: Sequence[str]) -> str:
@@ -187,7 +202,7 @@ def _found_beside(
     source: str, sides: dict[str, str], meter: list[str], given: dict[str, list[str]]
 ) -> dict[str, list[str]]:
     """The series of each role that the user has not given, in the meter's own kind of unit."""
-    beside = {}
+    beside: dict[str, list[str]] = {}
     for parameter, roles in (
         ("export", ("export",)),
         ("generation", ("generation",)),
@@ -248,7 +263,8 @@ def _pick(source: str, names: list[str], free: list[str], unit: str | None) -> l
     if not meter:
         raise UnclearMeterError(
             f"{source} has several columns of numbers; pick the meter with {option('column')} from "
-            f"{listed(free)}, joining its phases or legs like {option('column', 'L1+L2')}.",
+            f"{listed(free)}, joining its phases or legs like {option('column', 'L1+L2')} and "
+            f"naming what is sent to the grid with {option('export')}.",
             free,
         )
     return meter

@@ -202,7 +202,7 @@ def _from_long_table(
     prefix = f"{for_columns.column}:" if for_columns.column else ""
     wanted = _named_circuits(source, names, circuits, long.aliases)
     roles = _roles_of_series(source, long, reasons | _as_reasons(wanted), for_rows, prefix)
-    if not for_rows.column and "entity" not in words(long.keys[0]):
+    if not for_rows.column:
         notes.append(f"The meter was taken as {' + '.join(map(repr, roles.meter))}.")
 
     selections = []
@@ -307,10 +307,14 @@ def _roles_of_series(
         roles = find_roles(source, names, options, reasons)
     except UnclearMeterError:
         raise mixed from None
-    # A register that is not understood may be the export, or a part of the import.
     used = [name for name, _ in roles.pairs]
-    unknown = [name for name in choices if name not in used and not _is_understood(name)]
-    if unknown and not options.column and mentions(key, KIND_WORDS - {"measurement"}):
+    unused = [] if options.column else [name for name in choices if name not in used]
+    # A register that is not understood may be the export, or a part of the import.
+    if mentions(key, KIND_WORDS - {"measurement"}) and not all(map(_is_understood, unused)):
+        raise mixed
+    # The meter may go on under another name.
+    rivals = [] if options.column else [*unused, *roles.beside.get("load", [])]
+    if any(is_plain(name) and long.goes_beyond(name, roles.meter) for name in rivals):
         raise mixed
     return roles
 

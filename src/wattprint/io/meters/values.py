@@ -12,8 +12,14 @@ from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import read_numbers, without_sentinels
 from wattprint.io.tables.options import ReadingOptions
 from wattprint.io.tables.table import Table
-from wattprint.io.tables.units import POWER_UNITS, UNITS, stated_unit, unit_column, unit_of
-from wattprint.io.tables.units import written_unit as written_unit
+from wattprint.io.tables.units import (
+    POWER_UNITS,
+    UNITS,
+    stated_unit,
+    unit_column,
+    unit_of,
+    written_unit,
+)
 
 
 @dataclass(frozen=True, eq=False)

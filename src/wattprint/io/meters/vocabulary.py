@@ -100,7 +100,7 @@ def other_quantity(name: str) -> str | None:
         parts.discard("water")
     if stated_unit(name) in POWER_UNITS:
         parts.discard("gas")
-    if stated_unit(name) and re.search(r"\d ?min", name):  # "kWh (15 min)"
+    if re.search(r"\d ?min", name):  # "kWh (15 min)"
         parts.discard("min")
     known = _OTHER_QUANTITIES.items()
     return next((quantity for quantity, own in known if parts.intersection(own.split())), None)

@@ -15,14 +15,15 @@ GLOSSARY = {
     "from_the_grid afname* afgenomen levering inkoop bezug* bezogen* vom_netz aus_dem_netz "
     "soutirage soutiree soutire achat importee importada importado importacion importacao compra "
     "comprada prelievo prelievi prelevata importata acquistata kop kopt kob kobt kjop kjopt uttag "
-    "osto ostettu",
+    "osto ostettu van_net van_het_net du_reseau de_la_red da_rede dalla_rete fran_natet fra_nettet",
     "export": "exported exports returned return received feedin feed_in fed_in sold sell surplus "
     "surplusgeneration reverse to_grid to_the_grid injectie* teruglever* teruglevering* "
     "teruggeleverd* terug retour invoeding einspeisung* einspeise* eingespeist* ins_netz "
     "uberschuss* injection injectee injecte vente exportee exportada exportado exportacion "
     "exportacao vertido vertida excedente excedentes inyeccion inyectada injecao injetada venta "
     "venda immissione immissioni immessa esportata venduta eksport salg solgt sald inmatning* "
-    "innmating* leveret_til_net myynti myyty",
+    "innmating* leveret_til_net myynti myyty naar_net naar_het_net vers_le_reseau "
+    "a_la_red para_a_rede in_rete till_natet til_nettet",
     "generation": "solar pv generated production produced inverter photovoltaic yield opwek* "
     "opgewekt* opbrengst* productie zon zonnepanelen omvormer erzeugung* erzeugt ertrag* "
     "produktion* photovoltaik* wechselrichter* solaire photovoltaique produite onduleur "
@@ -47,8 +48,9 @@ GLOSSARY = {
     "carica ladning laddning lading opladning lataus",
     "discharge": "discharged discharging ontladen ontlading entladen entladung* entnahme* "
     "decharge descarga scarica afladning urladdning utlading purku",
+    "soc": "state_of_charge ladezustand* ladestand* fullstand* laadtoestand laadniveau",
     "power": "vermogen* leistung* puissance potencia potenza effekt teho moc",
-    "energy": "energie* energia energi energija arbeit",
+    "energy": "energie* energia energi energija arbeit wirkarbeit*",
     "electricity": "electric elec strom* stroom* elektriciteit* elektriciteits electricite "
     "electricidad eletricidade elettricita el sahko sahkon",
     "active": "actief wirk activa ativa attiva aktiv",

@@ -168,7 +168,7 @@ VENDORS = (
     Vendor(Layout("Enedis", unit="w", stamp="end"), r"^horodate\|valeur", mend=_require_load_curve),
     Vendor(
         Layout("Enedis", stamp="end"),
-        r"^identifiant prm\|.*\|horodate\|valeur\|.*\|pas\b",
+        r"^identifiant prm\|.*\|horodate\|valeur\|(.*\|)?pas\b",
         mend=_with_enedis_directions,
     ),
     Vendor(
