@@ -15,7 +15,7 @@ ORDERS = {
     "io": "tables meters curves|waveforms|datasets *",
     "ml": "estimators|pytorch *",
     "disaggregation": "inputs features loads training_set networks methods profile "
-    "result pipeline|stream training",
+    "ranges result pipeline|stream training",
     "identification": "signal networks methods * training",
     "classification": "features networks methods *",
 }

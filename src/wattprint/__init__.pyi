@@ -13,7 +13,9 @@ from .disaggregation.pipeline import disaggregate as disaggregate
 from .disaggregation.pipeline import learn_home as learn_home
 from .disaggregation.profile.home import read_home as read_home
 from .disaggregation.profile.profile import HomeProfile as HomeProfile
+from .disaggregation.profile.settings import Band as Band
 from .disaggregation.profile.settings import Home as Home
+from .disaggregation.profile.settings import Tariff as Tariff
 from .disaggregation.result import Breakdown as Breakdown
 from .disaggregation.stream import Stream as Stream
 from .disaggregation.stream import Update as Update

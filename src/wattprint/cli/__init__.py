@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 import warnings
 from functools import partial
@@ -78,6 +79,9 @@ def _wattprint(
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a Windows code page lacks most letters
+            stream.reconfigure(errors="backslashreplace")
     atexit.register(gc.freeze)  # or Python would sweep every module's objects as it exits
     warnings.showwarning = lambda message, *_, **__: warn(f"Warning: {message}")
     try:

@@ -2,6 +2,7 @@
 
 FLAGS = {
     "appliances": "--appliance",
+    "circuits": "--measured",
     "columns": "--feature",
     "folder": "--out",
     "generation_topics": "--generation-topic",

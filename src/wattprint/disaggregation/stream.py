@@ -14,7 +14,6 @@ import pandas as pd
 from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.features.seasonal import REACH_HOURS
 from wattprint.disaggregation.inputs.appliances import Appliance
-from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S, MOST_POWER_W
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.loads.signature import appliances_for
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
@@ -32,6 +31,7 @@ from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.errors import WattprintError
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 from wattprint.models import ModelLike, explaining_damage, load_model
+from wattprint.timeseries.plausibility import LONGEST_PERIOD_S, MOST_POWER_W
 from wattprint.timeseries.pulses import LONGEST_PULSE_S
 from wattprint.timeseries.timeline import COARSE_S, LONGEST_HOLD_S, Grid, Timeline, utc_index
 
@@ -206,7 +206,8 @@ class Stream:
         return self._as_meter(np.array(self._times_s), np.array(self._powers_w))
 
     def _as_meter(self, times_s: np.ndarray, power_w: np.ndarray) -> Meter:
-        timeline = Timeline.of(utc_index(np.rint(times_s * 1e6).astype(np.int64)))
+        index = utc_index(np.rint(times_s * 1e6).astype(np.int64))
+        timeline = Timeline.of_readings(pd.Series(power_w, index, copy=False))
         # With few readings left in view, a run of gaps would pass for a long period.
         gaps = timeline.duration_s > 1.1 * LONGEST_PERIOD_S
         timeline.duration_s[gaps] = self.profile.step_s

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import Appliance
-from wattprint.disaggregation.inputs.solar import is_net_meter
 from wattprint.disaggregation.profile.profile import HomeProfile, corrected
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.stream import Stream
@@ -16,6 +15,7 @@ from wattprint.errors import WattprintError
 from wattprint.live.relearning import relearn_home
 from wattprint.live.store import KEPT_S, Checkpoint, Store
 from wattprint.models import Model
+from wattprint.timeseries.plausibility import is_net_meter
 from wattprint.timeseries.timeline import Timeline, utc_index
 
 _SAVE_EVERY_S = 30

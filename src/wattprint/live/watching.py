@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME
@@ -143,7 +144,7 @@ def watch(
             f"messages take {option('key')} and {option('scale')}."
         )
     model = load_model(model, job=JOB)
-    home = read_home(home)
+    home = replace(read_home(home), measured=())  # only the meter itself is watched
     stop = stop or threading.Event()
 
     device = Device(node, discovery_prefix)

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from wattprint.disaggregation.inputs.appliances import columns_for
-from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.errors import WattprintError, option
 from wattprint.timeseries.ordering import in_order
+from wattprint.timeseries.plausibility import MOST_POWER_W
 from wattprint.timeseries.timeline import Timeline
 
 _PARTS_OF_A_DAY = 32

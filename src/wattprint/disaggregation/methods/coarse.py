@@ -9,13 +9,13 @@ import numpy as np
 from wattprint.disaggregation.features import coarse as features
 from wattprint.disaggregation.features.fine import Slots
 from wattprint.disaggregation.inputs.appliances import every_appliance
-from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimate, Estimator
 from wattprint.disaggregation.methods.presence import Weights, always_present, weights_of_limit
 from wattprint.disaggregation.training_set.base import TrainingSet
 from wattprint.disaggregation.training_set.coarse_windows import CoarseWindows
 from wattprint.models import Model
 from wattprint.models.runtime import open_graph
+from wattprint.timeseries.plausibility import LONGEST_PERIOD_S
 from wattprint.timeseries.timeline import COARSE_S
 
 _SCALE_W = {

@@ -1,6 +1,5 @@
 """Making a disaggregation model ready to run."""
 
-from wattprint.disaggregation.inputs.checks import SHORTEST_RECORDING_S
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import Estimator
 from wattprint.disaggregation.methods.coarse import CoarseEstimator
@@ -8,6 +7,7 @@ from wattprint.disaggregation.methods.seasonal import SeasonalEstimator
 from wattprint.disaggregation.methods.table import METHODS
 from wattprint.disaggregation.methods.taught import TaughtEstimator
 from wattprint.models import Model, load_model
+from wattprint.timeseries.plausibility import SHORTEST_RECORDING_S
 
 JOB = "disaggregate"
 SHIPPED_NAME = "default"

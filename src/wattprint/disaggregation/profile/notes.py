@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from wattprint.disaggregation.inputs.checks import LONGEST_PERIOD_S
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.seasonal import Seasons
 from wattprint.disaggregation.profile.applying import Networks, resolved_by
@@ -10,6 +9,7 @@ from wattprint.disaggregation.profile.fusion import is_business
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.errors import option
+from wattprint.timeseries.plausibility import LONGEST_PERIOD_S
 from wattprint.timeseries.sun import summer_of
 from wattprint.timeseries.timeline import COARSE_S
 

@@ -11,7 +11,6 @@ from scipy.ndimage import maximum_filter
 
 from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.appliances import LARGE, class_named, columns_for, kind_of
-from wattprint.disaggregation.inputs.checks import MOST_POWER_W
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.submeters import (
     check_submetered,
@@ -24,6 +23,7 @@ from wattprint.disaggregation.profile.survey import estimate_home
 from wattprint.disaggregation.training_set.homes import TrainingHome
 from wattprint.errors import WattprintError, option
 from wattprint.models import Model, explaining_damage
+from wattprint.timeseries.plausibility import MOST_POWER_W
 from wattprint.timeseries.timeline import COARSE_S, Timeline
 
 _CANDIDATE_EVERY = 5
