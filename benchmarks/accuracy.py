@@ -1,17 +1,28 @@
 """The shipped disaggregator on homes that it never saw: ``python -m benchmarks.accuracy PART``.
 
-``held-out`` and ``periods`` use the fold models that the recipe leaves in ``build/``.
+Training homes are scored by the fold models that the recipe leaves in ``build/``.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 import wattprint
 from benchmarks.common import main, print_table
-from recipes.default_disaggregator import held_out_scores, model_path
-from recipes.shared_data import FOLDS, SHORT_REFIT, read_home
-from wattprint.disaggregation.features.coarse import PERIODS_S
+from recipes import calibration
+from recipes.default_disaggregator import (
+    COARSE_PERIODS_S,
+    coarse_estimators,
+    model_path,
+)
+from recipes.held_out import HeldOutHome
+from recipes.shared_data import DATA, FOLDS, SHORT_REFIT, read_home
+from recipes.training_set import CLASSES
+from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, kind_of
+from wattprint.disaggregation.methods.loading import own_estimator
+from wattprint.disaggregation.profile.survey import estimate_home
 from wattprint.disaggregation.training.scoring import (
     ALL_ZERO,
     MEAN,
@@ -42,7 +53,7 @@ def show(title: str, comparisons: Sequence[Comparison]) -> None:
 
 
 def model_without(home: str) -> wattprint.Model:
-    """The fold model that lacked a REFIT home; for any other home, the shipped model."""
+    """The fold model that lacked a home; for any other home, the shipped model."""
     for fold, names in FOLDS.items():
         if home in names:
             return wattprint.load_model(model_path(fold))
@@ -103,47 +114,96 @@ def periods() -> None:
             *(f"{f1[name]:.2f}" for name in columns),
         ]
 
-    columns = [*wattprint.load_model().card.classes, MEAN]
+    columns = [*STANDARD, MEAN]
     print_table(
         ["F1", *columns],
         (row(period_s, kind) for period_s in (30, 60, 120) for kind in (True, False)),
     )
 
 
+def naming() -> None:
+    """Monthly error / share of the credit left after subtraction, on the held-out homes."""
+    folds = {fold: wattprint.load_model(model_path(fold)) for fold in FOLDS}
+    fine = {fold: own_estimator(model) for fold, model in folds.items()}
+    coarse = coarse_estimators(folds["odd"].card.settings["coarse"])
+
+    def row(period_s: int) -> list[str]:
+        estimators = coarse if period_s in COARSE_PERIODS_S else fine
+        names = [one.name for one in estimators["odd"].appliances]
+        verdicts = calibration.verdicts(
+            estimators, partial(HeldOutHome.at, period_s=period_s), names
+        )
+        cells = {name: f"{error:.2f} / {left:.2f}" for name, (error, left) in verdicts.items()}
+        return [f"{period_s} s", *(cells.get(name, "") for name in CLASSES)]
+
+    print_table(["Period", *CLASSES], map(row, (30, 120, *COARSE_PERIODS_S)))
+
+
 def coarse() -> None:
-    """Error as a share of the all-zero baseline's, on held-out REFIT homes and on unseen ones."""
-    shipped = wattprint.load_model()
-    names = shipped.card.classes
+    """Error as a share of the all-zero baseline's in unseen homes, wherever a part is named."""
+    model = wattprint.load_model()
     longest_s = {
-        name: own["longest_period_s"] for name, own in shipped.card.settings["coarse"].items()
+        name: own["longest_period_s"] for name, own in model.card.settings["coarse"].items()
     }
     tables = {name: read_home(name) for name in ("ukdale_2", *REDD, "ideal_65")}
 
     def shares(period_s: int, homes: Sequence[str]) -> dict[str, float]:
         comparisons = [
-            compare_home({"model": shipped}, home, tables[home].apply(resample, period_s=period_s))
+            compare_home({"model": model}, home, tables[home].apply(resample, period_s=period_s))
             for home in homes
         ]
         errors = score_table(comparisons)["mae_w"].unstack()
         return (errors["model"] / errors[ALL_ZERO]).to_dict()
 
     def row(period_s: int) -> list[str]:
-        held_out = held_out_scores(period_s)["appliances"]
-        refit = {
-            name: scores["mae_w"] / scores["all_zero_mae_w"] for name, scores in held_out.items()
-        }
         unseen = [shares(period_s, homes) for homes in (["ukdale_2"], REDD, ["ideal_65"])]
         cells = [f"{period_s // 60} min"]
-        for name in names:
-            if period_s > longest_s[name]:
-                cells.append(f"not resolvable ({refit[name]:.2f})")
-                continue
-            figures = [f"{one[name]:.2f}" if name in one else "-" for one in (refit, *unseen)]
-            cells.append(" / ".join(figures))
+        for name in STANDARD:
+            figures = [f"{one[name]:.2f}" if name in one else "-" for one in unseen]
+            cells.append(" / ".join(figures) if period_s <= longest_s[name] else "not resolvable")
         return cells
 
-    print_table(["REFIT / UK-DALE 2 / REDD / IDEAL", *names], map(row, PERIODS_S))
+    print_table(["UK-DALE 2 / REDD / IDEAL", *STANDARD], map(row, COARSE_PERIODS_S))
+
+
+def large_loads() -> None:
+    """The fine network alone on real large loads: its total as a share of the truth, and F1."""
+    export = DATA / "formats" / "exports" / "emporia_vue_1MIN.csv"
+    tables = {
+        name: read_home(name, [*LARGE, "cooling"]) for name in (*REDD, "ideal_65", "uci_sceaux")
+    }
+    tables["emporia"] = wattprint.read_homes(export)[export.stem].rename(columns=kind_of)
+    rows = []
+    for home, table in tables.items():
+        meter = HeldOutHome(home, table[["aggregate"]]).meter
+        estimate_w = estimate_home(own_estimator(model_without(home)), meter)
+        for name in dict.fromkeys(table.columns.intersection([*LARGE, "cooling"])):
+            own = "heating" if name == "cooling" else name
+            truth_w = resample(table[[name]].sum(axis=1, skipna=False), 30)
+            both = pd.DataFrame({"truth": truth_w, "estimate": estimate_w[own]}).dropna()
+            true_kwh, estimate_kwh = both.sum() / 120_000
+            if true_kwh >= 1:
+                f1 = 2 * both.min(axis=1).sum() / both.sum().sum()
+                rows.append([home, name, f"{true_kwh:.1f}", f"{estimate_kwh:.1f}", f"{f1:.2f}"])
+    print_table(["Home", "Load", "True kWh", "Estimated kWh", "F1 of energy"], rows)
+
+
+def rounding() -> None:
+    """Totals from a counter in whole Wh, as a share of those from exact readings."""
+
+    def row(home: str, period_s: int) -> list[str]:
+        recorded = HeldOutHome(home, read_home(home)[["aggregate"]].iloc[: 90 * 2880])
+        estimator = own_estimator(model_without(home))
+        exact, rounded = (
+            estimate_home(estimator, recorded.at(period_s, counter=counter).meter).sum()
+            for counter in (False, True)
+        )
+        shares = rounded / exact.replace(0, np.nan)
+        return [f"{home}, {period_s} s", *(f"{shares[name]:.2f}" for name in STANDARD)]
+
+    cases = [(home, period_s) for home in ("refit_2", "refit_20") for period_s in (30, 60)]
+    print_table(["", *STANDARD], (row(*case) for case in cases))
 
 
 if __name__ == "__main__":
-    main(unseen, held_out, false_positives, periods, coarse)
+    main(unseen, held_out, false_positives, periods, naming, coarse, large_loads, rounding)

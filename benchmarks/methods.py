@@ -37,7 +37,9 @@ DAY = 2880
 
 
 def train(*methods: str) -> None:
-    names = [name for name in [*TRAINING_HOMES, *FINER_COPIES.values()] if name != PLUGS_ONLY]
+    # The French home meters none of the five.
+    left_out = {*PLUGS_ONLY, "uci_sceaux"}
+    names = [name for name in [*TRAINING_HOMES, *FINER_COPIES.values()] if name not in left_out]
     homes = {name: read_home(name) for name in names}
     for label in methods or [*METHODS, BRIEF]:
         method = "unet" if label == BRIEF else label

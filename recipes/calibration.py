@@ -1,18 +1,20 @@
 """What the shipped networks need beside their weights, derived on homes that the folds lacked."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
+from scipy.special import expit
 
 from recipes.held_out import HeldOutHome, mixed_homes, recorded_homes
+from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD
 from wattprint.disaggregation.methods.base import Estimate, Estimator
 from wattprint.disaggregation.methods.chunks import plan_chunks, run_chunks
-from wattprint.disaggregation.methods.presence import STATISTICS, block_statistics
+from wattprint.disaggregation.methods.presence import BLOCK_DAYS, STATISTICS, block_statistics
 from wattprint.disaggregation.profile.survey import estimate_home, survey
 from wattprint.timeseries.timeline import resample
 
@@ -25,8 +27,12 @@ _BLOCKS_DAYS = (1, 3, 7, 14, 20)
 _BLOCKS_OF_A_LENGTH = 4
 # The share of homes taken to have each appliance, before their meter is seen.
 _PRIOR = dict.fromkeys(STANDARD, 0.7) | dict.fromkeys(LARGE, 0.45)
-_ON_PROBABILITIES = np.arange(0.2, 0.71, 0.05).round(2)
+_ON_PROBABILITIES = np.arange(0.2, 0.81, 0.05).round(2)
 _LONG_DAYS = 20
+# More of these must never make an appliance less likely.
+_EVIDENCE = ("score", "sure_power", "sure_time", "sure_days")
+# The blocks of a home say much the same, so they count as about this many examples in all.
+_EFFECTIVE_EXAMPLES = 300
 
 Reading = Callable[[HeldOutHome], HeldOutHome]
 """A home as one kind of meter would read it."""
@@ -119,22 +125,40 @@ def _fit_presence(name: str, rows: pd.DataFrame) -> dict[str, float]:
     """Recorded and mixed homes weigh the same, and each answer by its prior."""
     share = rows["weight"] / rows.groupby(["recorded", "present"])["weight"].transform("sum")
     share /= share.groupby(rows["present"]).transform("sum")
-    weight = len(rows) * share * np.where(rows["present"], _PRIOR[name], 1 - _PRIOR[name])
-    statistics = rows[list(STATISTICS[1:])]
-    spread = statistics.std() + 1e-6
-    # The blocks of a home say much the same, so they count for less than their number.
-    logistic = LogisticRegression(C=300 / len(rows), max_iter=1000)
-    logistic.fit(statistics / spread, rows["present"], sample_weight=weight)
-    weights = [logistic.intercept_[0], *(logistic.coef_[0] / spread)]
-    return {key: round(float(one), 3) for key, one in zip(STATISTICS, weights, strict=True)}
+    present = rows["present"].to_numpy(float)
+    weight = share.to_numpy() * np.where(present, _PRIOR[name], 1 - _PRIOR[name])
+    statistics = rows[list(STATISTICS)].to_numpy()
+    penalty = statistics.var(axis=0) / _EFFECTIVE_EXAMPLES
+
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logit = statistics @ weights
+        loss = weight @ (np.logaddexp(0, logit) - present * logit) + penalty @ weights**2 / 2
+        return loss, (weight * (expit(logit) - present)) @ statistics + penalty * weights
+
+    bounds = [(0 if key in _EVIDENCE else None, None) for key in STATISTICS]
+    fitted = minimize(loss_and_gradient, np.zeros(len(STATISTICS)), jac=True, bounds=bounds)
+    weights = dict(zip(STATISTICS, fitted.x, strict=True))
+
+    # However common an appliance is, nine in ten fortnights without it must rule it out.
+    fortnight = BLOCK_DAYS**-0.5
+    lacking = (rows["brevity"].to_numpy() < 1.05 * fortnight) & (present == 0)
+    logit = statistics[lacking] @ fitted.x
+    excess = np.quantile(
+        logit, 1 - MOST_CREDIT_LEFT, weights=weight[lacking], method="inverted_cdf"
+    )
+    shift = max(excess, 0) / (1 - fortnight)
+    weights["bias"] -= shift
+    weights["brevity"] += shift  # which leaves the answer for one day as it was
+    return {key: round(float(one), 3) for key, one in weights.items()}
 
 
 def on_probabilities(estimators: dict[str, Estimator], reading: Reading) -> dict[str, float]:
-    """For each appliance, the probability from which to call it on, for the best F1 of energy.
+    """The probability from which to call each appliance on, for the best F1 of state and energy.
 
-    Recorded homes decide it for the first five. Too few have a large load, so mixed ones help.
+    Coarse readings give totals rather than runs, so there the totals' error counts instead of the
+    state. Recorded homes decide it for the first five; for the large loads, mixed ones help.
     """
-    tallies: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((2, len(_ON_PROBABILITIES))))
+    tallies: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((5, len(_ON_PROBABILITIES))))
     for fold, estimator in estimators.items():
         names = [appliance.name for appliance in estimator.appliances]
         for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
@@ -144,40 +168,54 @@ def on_probabilities(estimators: dict[str, Estimator], reading: Reading) -> dict
             rows = _shown(estimator, meter.output_step_s)
             for name in rows.keys() & set(home.running()):
                 if home.name or name in LARGE:
-                    known = ~np.isnan(truth_w[name])
-                    on = estimate.confidence[rows[name], known] >= _ON_PROBABILITIES[:, None]
-                    power_w = on * estimate.running_w[rows[name], known]
-                    right_w = np.minimum(power_w, truth_w[name][known]).sum(axis=1)
-                    both_w = power_w.sum(axis=1) + truth_w[name][known].sum()
-                    tallies[name] += np.array([2 * right_w, both_w]) / home.days**0.7
-    return {
-        name: float(_ON_PROBABILITIES[np.argmax(right_w / both_w)])
-        for name, (right_w, both_w) in tallies.items()
-    }
+                    tally = _tally(estimate, rows[name], truth_w[name], estimator.on_w[rows[name]])
+                    tallies[name] += tally / home.days**0.7
+    is_coarse = any(estimator.slot_s > SLOT_S for estimator in estimators.values())
+    best = {}
+    for name, (right, both, right_w, both_w, error_w) in tallies.items():
+        merit = right_w / both_w + (-error_w / both_w if is_coarse else right / both)
+        best[name] = float(_ON_PROBABILITIES[np.argmax(merit)])
+    return best
+
+
+def _tally(estimate: Estimate, row: int, truth_w: np.ndarray, on_w: float) -> np.ndarray:
+    """At each probability: slots on in both and in each, likewise power, and the total's error."""
+    known = ~np.isnan(truth_w)
+    truth_w = truth_w[known]
+    truly_on = truth_w >= on_w
+    on = estimate.confidence[row, known] >= _ON_PROBABILITIES[:, None]
+    power_w = on * estimate.running_w[row, known]
+    return np.array(
+        [
+            (on & truly_on).sum(axis=1),
+            on.sum(axis=1) + truly_on.sum(),
+            np.minimum(power_w, truth_w).sum(axis=1),
+            power_w.sum(axis=1) + truth_w.sum(),
+            np.abs(power_w.sum(axis=1) - truth_w.sum()),
+        ]
+    )
 
 
 def verdicts(
-    estimators: dict[str, Estimator], reading: Reading, names: Iterable[str]
+    estimators: dict[str, Estimator], reading: Reading, names: Collection[str]
 ) -> dict[str, Verdict]:
-    """How the parts fare. The short homes count as one, and so do the mixed ones."""
+    """How the parts fare in the homes that were recorded for weeks. The mixed ones count as one."""
     rows = []
     for fold, estimator in estimators.items():
         for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
-            wanted = [one for one in home.running() if one in names and (home.name or one in LARGE)]
-            if wanted:
+            wanted = [one for one in home.running() if one in names]
+            if wanted and (home.name is None or home.days > _LONG_DAYS):
                 rows += _energies(estimator, reading(home), wanted)
     columns = ["name", "group", "truth", "error", "credit", "left"]
     sums = pd.DataFrame(rows, columns=columns).groupby(["name", "group"]).sum()
     errors = (sums["error"] / sums["truth"]).groupby("name").median()
     left = (sums["left"] / (sums["credit"] + 1e-9)).groupby("name").median()
-    return {name: Verdict(errors[name], left[name]) for name in errors.index}
+    return {name: Verdict(float(errors[name]), float(left[name])) for name in errors.index}
 
 
 def _energies(estimator: Estimator, home: HeldOutHome, names: list[str]) -> Iterator[list]:
     """For each class: its truth, monthly errors, credit, and credit once subtracted, summed."""
-    group = "mixed"
-    if home.name:
-        group = home.name if home.days > _LONG_DAYS else "short"
+    group = (home.name or "mixed").removesuffix("_8s")
     estimate_w = estimate_home(estimator, home.meter)
     for name in names:
         truth_w = resample(home.table[name], estimator.slot_s)

@@ -12,7 +12,7 @@ import argparse
 import sys
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -118,13 +118,16 @@ def calibrate_coarse() -> dict[str, Any]:
     return coarse
 
 
+@cache
+def _fingerprints(home: str) -> list[str]:
+    has_meter = home != "ampds"
+    return day_fingerprints(read_columns(home)["aggregate"]) if has_meter else []
+
+
 def _record(key: str, home_names: list[str]) -> dict[str, Any]:
     name, credit, licence = DATA_SETS[key]
     homes = [home for home in home_names if home.startswith(key)]
-    fingerprints = []
-    for home in homes:
-        if home != "ampds":  # it has no meter here
-            fingerprints += day_fingerprints(read_columns(home)["aggregate"])
+    fingerprints = [mark for home in homes for mark in _fingerprints(home)]
     return {
         "name": name,
         "credit": credit,
