@@ -19,7 +19,8 @@ def contents(folder):
 def test_disaggregate_writes_the_four_files(run, meter_file, tmp_path):
     out = tmp_path / "new" / "result"
     result = run("disaggregate", meter_file, "--out", out, "--price", 0.3, "--tz", "Europe/Paris")
-    assert (result.returncode, result.stderr) == (0, "")
+    notes = json.loads((out / "summary.json").read_text())["assumptions"]
+    assert (result.returncode, result.stderr) == (0, "".join(f"Note: {one}\n" for one in notes))
     assert sorted(contents(out)) == FILES
 
     power = pd.read_parquet(out / "power.parquet")

@@ -16,7 +16,9 @@ from distributed import Client, LocalCluster
 
 import wattprint
 from wattprint import WattprintError, disaggregate_fleet
+from wattprint.fleet.results import write_fleet
 from wattprint.fleet.sources import find_sources
+from wattprint.fleet.totals import totals_of
 from wattprint.timeseries.timeline import resample
 
 MARKUP = "=<img src=x onerror=alert(1)>"
@@ -332,3 +334,28 @@ def test_mistakes_are_refused_before_any_work(refused, folder, tmp_path):
     out.mkdir()
     Path(out, "progress.sqlite").write_text("my own notes, which are long enough to be looked at")
     assert "not a database" in refused("fleet", folder, "--out", out)
+
+
+def test_one_homes_circuits_are_refused(tmp_path):
+    home = wattprint.Home(measured={"dryer": "Dryer"})
+    with pytest.raises(WattprintError, match="circuits cannot serve a fleet"):
+        disaggregate_fleet(tmp_path, tmp_path / "out", home=home)
+
+
+def test_ranges_and_solar_homes_reach_the_table_and_the_page(breakdown, tmp_path, open_page):
+    settings = breakdown.card.settings | {"ranges": {"fine": {"short": {"other": [0.5, 1.5]}}}}
+    ranged = replace(breakdown, card=replace(breakdown.card, settings=settings))
+    results = [
+        (supply, totals_of(replace(ranged, profile=replace(ranged.profile, supply=supply)), None))
+        for supply in ("grid", "solar", "hidden_solar", "battery")
+    ]
+    write_fleet(results, [], tmp_path, overwrite=False)
+    table = pd.read_parquet(tmp_path / "summary.parquet").query("appliance == 'kettle'")
+    kwh = breakdown.energy_kwh["kettle"]
+    assert table["range_kwh"].iloc[0] == pytest.approx([0.5 * kwh, 1.5 * kwh], abs=1e-3)
+    assert table["solar_estimated"].tolist() == [False, True, False, False]
+    assert table["hidden_by"].fillna("").tolist() == ["", "", "panels", "battery"]
+    page = open_page(tmp_path / "report.html")
+    assert "For 1 of" in page.inner_text("#solar")
+    assert "Behind 2 of" in page.inner_text("#hidden")
+    assert "Car charger" not in page.inner_text("#ownership")

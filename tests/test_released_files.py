@@ -103,7 +103,13 @@ def test_a_network_keeps_its_weights_when_it_is_fine_tuned(meter):
 
 def test_a_home_file_gives_the_same_parts_and_bill(meter):
     breakdown = wattprint.disaggregate(meter, model=FHMM, home=RELEASED / "home.toml")
-    assert_holds(wattprint.summarise(breakdown), RECORD["home"]["summary"], rel=0.02)
+    recorded = RECORD["home"]["summary"]
+    # Names are no longer guessed, and the key stays as null.
+    parts = {
+        name: part | {"guess": None} if "guess" in part else part
+        for name, part in recorded["appliances"].items()
+    }
+    assert_holds(wattprint.summarise(breakdown), recorded | {"appliances": parts}, rel=0.02)
 
 
 def test_a_home_file_opens_whole():

@@ -114,6 +114,10 @@ def disaggregate_fleet(
             f"One file of generation cannot serve a fleet; give {option('generation')} a column."
         )
     home = read_home(home)
+    if home.measured:
+        raise WattprintError(
+            f"One home's measured circuits cannot serve a fleet; take them out of {option('home')}."
+        )
     tariff_for(price, home.tariff)  # refuses a wrong price once, and not for every meter
     model = load_model(model, job=JOB)
     folder = Path(out)

@@ -18,8 +18,10 @@ _SHORTEST_CHARGE_S = 1800
 # Averaging alone spreads each of a pulse's two sharp edges over up to two samples, and whatever
 # else switches beside one adds a third.
 _LONGEST_BLUR = 5
+# A fan or a pump may outlast a large, long load by this many samples.
+_RUN_ON = 3
+_LEAST_RUN_ON_W = 1000
 _LONG_TOP = 10
-_RUN_ON = 3  # samples for which a fan or a pump outlasts its load
 
 
 class Pulses(NamedTuple):
@@ -63,7 +65,8 @@ def find_pulses(power_w: np.ndarray, step_s: int, least_w: float) -> Pulses:
     # A charger tapers off, and its fall comes in pieces, so only the rise shows its size.
     tapers = _is_tapering(rise, fall, step_s)
     top_length = fall.first - rise.stop
-    fall_w = np.where(top_length >= _LONG_TOP, _whole_fall_w(rise, fall, power_w), -fall.delta_w)
+    may_run_on = (top_length >= _LONG_TOP) & (-fall.delta_w >= _LEAST_RUN_ON_W)
+    fall_w = np.where(may_run_on, _whole_fall_w(rise, fall, power_w), -fall.delta_w)
     size_w = np.where(tapers, rise.delta_w, _size_w(rise.delta_w, fall_w))
     slope_length = (rise.stop - rise.first) + (fall.stop - fall.first)
     gradual = (slope_length > _LONGEST_BLUR) & (top_length <= slope_length / 2)
