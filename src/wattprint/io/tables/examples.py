@@ -65,7 +65,7 @@ def _ends_in_sums(table: Table, names: list[str]) -> bool:
         np.count_nonzero(values[:-1]) > 2 and np.isclose(values[-1], np.nansum(values[:-1]), 1e-3)
         for values in columns
     ]
-    return sum(are_sums) >= max(2, 0.6 * len(columns))
+    return bool(sum(are_sums) >= max(2, 0.6 * len(columns)))
 
 
 def find_column(rows: pd.DataFrame, name: str, asked_by: str) -> str:

@@ -155,7 +155,7 @@ def _as_record(item: Any) -> Record:
         item = {f"column_{place}": cell for place, cell in enumerate(item, 1)}
     if not isinstance(item, dict):
         return {"value": item}
-    record = {}
+    record: Record = {}
     for key, value in item.items():
         if isinstance(value, dict):
             record |= {f"{key}.{inner}": cell for inner, cell in _as_record(value).items()}

@@ -31,7 +31,7 @@ def power_history(
         rows = recorder.statistics(sensor, table).dropna(subset="mean")
         if len(rows):
             is_stuck = _is_stuck(rows, period_s)
-            is_silent |= is_stuck.any()
+            is_silent |= bool(is_stuck.any())
             means_w = rows["mean"].mask(is_stuck).to_numpy() * POWER_UNITS[unit]
             lengths_s = np.full(len(rows), float(period_s))
             tiers.append(IntervalSeries(_index(rows["start_s"].to_numpy()), means_w, lengths_s))
@@ -41,7 +41,7 @@ def power_history(
         states_w = _with_stops(states_w, recorder)
         time_s = states_w.index.to_numpy(float)
         is_outage = outages(time_s, states_w.to_numpy())
-        is_silent |= is_outage.any()
+        is_silent |= bool(is_outage.any())
         lengths_s = holding_times_s(time_s, is_outage)
         tiers.append(IntervalSeries(_index(time_s), states_w.to_numpy(), lengths_s, on_change=True))
     if is_silent:

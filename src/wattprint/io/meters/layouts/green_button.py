@@ -154,13 +154,13 @@ def _usual_wait_s(start_s: np.ndarray) -> float:
 def _as_intervals(series: _Series) -> _Series:
     """Utilities mark registers wrongly either way, so the numbers have the last word."""
     steps = np.diff(series.energy)
-    rises = np.count_nonzero(steps > 0)
-    falls = np.count_nonzero(steps < 0)
+    rises = int(np.count_nonzero(steps > 0))
+    falls = int(np.count_nonzero(steps < 0))
     if not rises:
         # A register of export stands still all winter.
         is_register = series.is_register and not falls
     else:
-        dwarfs_its_steps = np.nanmedian(series.energy) > 20 * np.nanmean(np.abs(steps))
+        dwarfs_its_steps = bool(np.nanmedian(series.energy) > 20 * np.nanmean(np.abs(steps)))
         if series.is_register:
             is_register = rises > 5 * falls or dwarfs_its_steps
         else:

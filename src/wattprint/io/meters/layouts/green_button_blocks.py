@@ -58,7 +58,7 @@ def read(text: Text) -> MeterTable | None:
         register=registers,
         kWh=np.where(registers == "export", np.abs(values), values),
     )
-    notes = ()
+    notes: tuple[str, ...] = ()
     if len(series) > 1 and "import" in names and series[0].title not in _FLOWS:
         notes = (f"By their signs and sums, the blocks were taken as {', '.join(names)}.",)
     table = Table(text.path, columns, text)
