@@ -268,10 +268,10 @@ def replay(state, times_s, powers_w):
 
 @pytest.mark.usefixtures("no_guesses")
 def test_a_net_meters_generation_is_added_back_even_after_a_restart(tmp_path):
-    hours = np.arange(0, 96, 1 / 30)
+    hours = np.arange(0, 66, 1 / 30)
     use_w = 400 + 100 * (hours % 1 < 0.3)
     net_w = use_w - np.maximum(2500 * np.sin((hours - 6) / 12 * np.pi), 0)
-    first = hours < 60
+    first = hours < 50
     replay(tmp_path / "state.db", 3600 * hours[first], net_w[first])
     monitor, totals_w = replay(tmp_path / "state.db", 3600 * hours[~first], net_w[~first])
     assert monitor.stream.profile.supply == "solar"
@@ -290,10 +290,10 @@ def test_three_negative_minutes_are_only_a_gap(tmp_path):
 
 @pytest.mark.usefixtures("no_guesses")
 def test_a_reversed_clamp_is_not_taken_for_panels(tmp_path):
-    net_w = np.tile([-500, -300, -2000], 300)
+    net_w = np.tile([-500, -300, -2000, -400, 40], 90)
     with pytest.warns(UserWarning, match="by night as well as by day"):
-        _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(900), net_w)
-    assert np.isnan(totals_w[-300:]).all()
+        _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(450), net_w)
+    assert np.isnan(totals_w[net_w < 0]).all()
 
 
 def test_a_foreign_newer_or_busy_state_file_is_refused(tmp_path):

@@ -17,7 +17,7 @@ PARTS = ("heating", "cooling", "water_heater", "car_charger")
 TRAITS = ("hidden_solar", "battery", "business")
 CHANNELS = 18
 MEASURED_CHANNEL = 4
-EMBEDDING_CHANNELS = 24
+EMBEDDING_CHANNELS = 32
 # How many hours to either side the answer for one depends on, once the home is learnt.
 REACH_HOURS = 10
 

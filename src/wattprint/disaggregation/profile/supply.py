@@ -16,6 +16,7 @@ from wattprint.timeseries.timeline import Grid
 
 # The network gives panels a watt or two by night.
 _DARK_W = 12
+_BATTERY_SLIP_W = 100
 
 
 def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home: Home) -> Supply:
@@ -26,10 +27,11 @@ def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home:
         return stated_as in home.has or (likely and stated_as not in home.lacks)
 
     by_night = meter.is_net and exports_by_night(meter.timeline, meter.flows["export_w"])
-    takes_any = np.nanmax(meter.power_w) > 0
-    if seems("battery", "battery") and takes_any:
+    # A battery holds the meter near zero; it does not send out far more than that for most hours.
+    mostly_out = by_night and np.nanmedian(meter.power_w) < -_BATTERY_SLIP_W
+    if seems("battery", "battery") and not mostly_out:
         return "battery"
-    if by_night or not takes_any:
+    if by_night:
         raise WattprintError(
             f"{meter.source} sends power out by night as well as by day, as with a reversed clamp "
             "and not solar panels; give the home's own consumption."

@@ -13,7 +13,7 @@ from wattprint.simulation.seasons.panels import with_battery
 from wattprint.simulation.shapes import log_uniform
 
 # Each divides the year, whose pieces then pass for separate recordings.
-_WEEKS = (1, 2, 2, 4, 4, 13, 13, 13, 26, 26, 52, 52, 52, 52, 52)
+_WEEKS = (1, 2, 4, 4, 13, 13, 13, 26, 26, 52, 52, 52, 52, 52, 52)
 _ACTIVE_KW = 0.06
 _PRESENT_KW = 0.01
 
