@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from pathlib import Path
 
 import pandas as pd
 
 from recipes.heavy_data import SIERRA_CREST, chargers, devices, read_heavy
-from recipes.shared_data import read_columns
+from recipes.shared_data import BUILD, FOLDS, read_columns, read_home
+from recipes.training_set import CLASSES
 from wattprint import Breakdown, Model, disaggregate
 from wattprint.metrics.monthly import by_month
+from wattprint.timeseries.timeline import resample
 
 Parts = tuple[str, ...]
 CLIMATE = ("heating", "cooling")
@@ -56,6 +59,16 @@ class Case:
         return {parts: table for parts, table in months.items() if len(table)}
 
 
+def fold_of(case: Case) -> str:
+    """The fold whose fine network lacks the case's home, and any load that was laid on it."""
+    home = case.name.split()[0]
+    return next((fold for fold, names in FOLDS.items() if home in names), "even")
+
+
+def whole_path(fold: str) -> Path:
+    return BUILD / f"{fold}.whole.wattprint"
+
+
 def estimate_of(answer: Breakdown, parts: Parts) -> pd.Series:
     """The sum of some parts. One without a column counts as nothing."""
     nothing_w = 0 * answer.power["aggregate"]
@@ -91,6 +104,13 @@ def plain_home(name: str) -> Case:
     """A British home with no large load."""
     meter_w = read_columns(name)["aggregate"].tz_convert("Europe/London")
     return Case(name, meter_w, {}, (*CLIMATE, *CAR))
+
+
+@cache
+def refit_home(name: str) -> Case:
+    """With its appliances' sub-meters, in 30 s means."""
+    table = read_home(name, CLASSES).apply(resample, period_s=30).tz_convert("Europe/London")
+    return Case(name, table.pop("aggregate"), {(part,): table[part] for part in table})
 
 
 def laid_on(home: Case, name: str, parts: Parts, load_w: pd.Series, period: str) -> Case:

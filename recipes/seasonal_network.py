@@ -1,14 +1,12 @@
 """Train the shipped disaggregator's network for the large loads and solar power.
 
     python -m recipes.seasonal_network fold    # without the homes that it is scored on
-    python -m recipes.seasonal_network all     # the shipped weights
+    python -m recipes.seasonal_network all     # goes on from that with them: the shipped weights
 
 A run resumes if it is interrupted. Its two graphs stay in ``build/``.
 """
 
 import argparse
-import math
-import sys
 
 import numpy as np
 import pandas as pd
@@ -29,7 +27,7 @@ from wattprint.disaggregation.networks.seasonal import SeasonalNetwork
 from wattprint.disaggregation.training_set.seasonal_windows import SeasonalWindows
 from wattprint.disaggregation.training_set.years import Recording, YearMixer
 from wattprint.ml.pytorch.checkpoint import Checkpoint
-from wattprint.ml.pytorch.export import export_graph, round_weights
+from wattprint.ml.pytorch.export import export_graph, restore_weights, round_weights
 from wattprint.ml.pytorch.loop import Plan, fit
 
 CLIMATE = ("heating", "cooling")
@@ -49,6 +47,11 @@ HOMES = {
 }
 COUNTIES = {"ca": (37.7, -2), "tx": (30.3, -7.8), "vt": (44.5, 1.9)}
 WARM_DAY_C = 17
+YEARS_A_BATCH = 4
+PLANS = {
+    "fold": Plan(8000, learning_rate=3e-3, optimiser="muon"),
+    "all": Plan(3000, learning_rate=1e-3, optimiser="muon", seed=1),
+}
 
 
 def recordings(left_out: list[str]) -> list[Recording]:
@@ -112,17 +115,17 @@ def _span(index: pd.DatetimeIndex) -> tuple[int, int]:
     return int(first), int(last - first + 1)
 
 
-def _charger(power_w: pd.Series) -> Recording:
+def as_charger(power_w: pd.Series) -> Recording:
     first_day, days = _span(power_w.index)
     return Recording("charger", first_day, 900, as_days(power_w, 900, first_day, days))
 
 
-def businesses() -> list[Recording]:
-    """Every other building of the Building Data Genome that nobody lives in."""
+def businesses(half: int) -> list[Recording]:
+    """Half of the buildings of the Building Data Genome that nobody lives in."""
     table = pd.read_parquet(DATA / "curves" / "bdg1_daily.parquet")
     table = table[~table["label"].str.contains("dorm", case=False) & ~table["clock_suspect"]]
     found = []
-    for name, rows in list(table.groupby("building_id"))[::2]:
+    for name, rows in list(table.groupby("building_id"))[half::2]:
         day = pd.to_datetime(rows["date"]).to_numpy().astype("datetime64[D]").astype(int)
         power_w = np.full((np.ptp(day) + 1, 24), np.nan, np.float32)
         power_w[day - day.min()] = 1000 * rows.filter(regex=r"^h\d\d$").to_numpy()
@@ -133,23 +136,28 @@ def businesses() -> list[Recording]:
 def mixer_for(part: str) -> YearMixer:
     cars = chargers(held_out=False) + (chargers(held_out=True) if part == "all" else [])
     return YearMixer(
-        recordings([] if part == "all" else HELD_OUT), [_charger(car) for car in cars], businesses()
+        recordings([] if part == "all" else HELD_OUT),
+        [as_charger(car) for car in cars],
+        businesses(0),
     )
 
 
-def train(part: str, plan: Plan, years: int, workers: int) -> None:
+def train(part: str, workers: int) -> None:
+    plan = PLANS[part]
     torch.manual_seed(plan.seed)
     network = SeasonalNetwork()
-    position = fit(
+    if part == "all":
+        restore_weights(network.encoder, (BUILD / "fold.encoder.onnx").read_bytes())
+        restore_weights(network.decoder, (BUILD / "fold.decoder.onnx").read_bytes())
+    fit(
         network,
         network.loss,
-        SeasonalWindows(mixer_for(part), years).batch,
+        SeasonalWindows(mixer_for(part), YEARS_A_BATCH).batch,
         plan,
-        checkpoint=Checkpoint(BUILD / f"{part}.seasonal.checkpoint", repr((plan, years))),
+        checkpoint=Checkpoint(BUILD / f"{part}.seasonal.checkpoint", repr((plan, YEARS_A_BATCH))),
         progress=True,
         workers=workers,
     )
-    print(f"{part}: {position.step:,} steps of {years} years")
     round_weights(network)
     weeks = torch.zeros(1, CHANNELS, 3 * WEEK_HOURS)
     hours = torch.zeros(1, CHANNELS + EMBEDDING_CHANNELS, WEEK_HOURS)
@@ -160,12 +168,8 @@ def train(part: str, plan: Plan, years: int, workers: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Train the network for the large loads.")
-    parser.add_argument("part", choices=["fold", "all"])
-    parser.add_argument("--steps", type=int, default=sys.maxsize)
-    parser.add_argument("--minutes", type=float, default=math.inf)
-    parser.add_argument("--years", type=int, default=8, help="in each batch")
-    parser.add_argument("--workers", type=int, default=0, help="processes that mix them")
+    parser.add_argument("part", choices=PLANS)
+    parser.add_argument("--workers", type=int, default=0, help="processes that mix the years")
     arguments = parser.parse_args()
     BUILD.mkdir(exist_ok=True)
-    plan = Plan(arguments.steps, 60 * arguments.minutes, 3e-3, "muon")
-    train(arguments.part, plan, arguments.years, arguments.workers)
+    train(arguments.part, arguments.workers)
