@@ -116,7 +116,9 @@ class _Claim:
     def take_from(self, appliance_w: np.ndarray, rows: list[int]) -> None:
         """Take the pulses out of these appliances, in place."""
         rises_w = self._rises_w(appliance_w, rows)
-        appliance_w[np.ix_(rows, self.at)] -= fit_under(rises_w, _OVERSHOOT * self.power_w)
+        appliance_w[np.array(rows, int)[:, None], self.at] -= fit_under(
+            rises_w, _OVERSHOOT * self.power_w
+        )
 
     def _rises_w(self, appliance_w: np.ndarray, rows: list[int]) -> np.ndarray:
         """(rows, samples): how far each stands above its own level around the pulse."""
