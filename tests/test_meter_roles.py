@@ -364,6 +364,49 @@ def test_a_device_goes_by_its_id_or_its_name(write):
     assert_totals(path, USE_W / 4, column="a1")
 
 
+@pytest.mark.parametrize("counters", [True, False])
+def test_an_unknown_column_that_runs_while_the_meter_stands_still(write, counters):
+    taken, sent = (np.r_[0, np.cumsum(w[:-1])] if counters else w for w in (IMPORT_W, EXPORT_W))
+    path = write({"Usage (kWh)": kwh(taken), "Zz (kWh)": kwh(sent)})
+    last = -1 if counters else None
+    for column in (None, "Usage"):
+        refusal(path, r'export="Zz \(kWh\)" .* column="Usage \(kWh\)\+Zz', column=column)
+    assert_totals(path, IMPORT_W[:last], EXPORT_W[:last], export="Zz (kWh)")
+    assert_totals(path, (IMPORT_W + EXPORT_W)[:last], column="Usage (kWh)+Zz (kWh)")
+
+
+def test_a_utilitys_consumption_and_generation_are_import_and_export(write):
+    path = write({"Consumption (W)": IMPORT_W, "Generation (W)": EXPORT_W})
+    assert "`generation`" in " ".join(assert_totals(path, IMPORT_W, EXPORT_W)["assumptions"])
+    assert "generation_w" in read_flows(path, generation="Generation")
+    assert_totals(write({"Consumption (W)": USE_W, "Generation (W)": SOLAR_W}), USE_W)
+
+
+def test_rows_that_follow_on_under_changing_labels(write):
+    flows = {"x": np.where(IMPORT_W > 0, "Import", "Export"), "kWh": kwh(IMPORT_W + EXPORT_W)}
+    assert_totals(write(flows), IMPORT_W, EXPORT_W)
+    rates = np.where(HOURS > 7, "Day rate", "Night usage")
+    assert_totals(write({"Type": rates, "kWh": kwh(USE_W)}), USE_W)
+    path = write({"Register": rates, "kWh": kwh(USE_W)})
+    assert_totals(path, USE_W, column="+".join(choices(refusal(path, "mixes 2"))))
+
+
+def test_demand_beside_energy_is_a_peak(write):
+    assert_totals(write({"kWh": kwh(USE_W), "Demand (kW)": USE_W / 500}), USE_W)
+
+
+def test_volt_amperes_in_a_unit_column_are_called_so(write):
+    found = assert_totals(write({"value": USE_W, "unit": "VA"}), USE_W)
+    assert "apparent" in " ".join(found["assumptions"])
+
+
+def test_the_command_takes_a_battery_and_tells_what_it_left_out(write, run):
+    path = write(in_watts({"Grid": GRID_W, "PV": SOLAR_W, "Box": BATTERY_W}) | {"Cost": HOURS})
+    lines = run("inspect", path, "--battery", "Box").stdout
+    assert re.search(r"Box \(W\) +battery", lines)
+    assert "Left out: Cost, a cost" in lines
+
+
 def test_a_chosen_circuit_has_no_export(write):
     path = write({"Grid (W)": IMPORT_W, "Export (W)": EXPORT_W, "Kettle (W)": USE_W})
     assert_totals(path, USE_W, column="Kettle")
@@ -402,6 +445,13 @@ BATTERY_HOMES = {
         "Solar": SOLAR_W,
         "Battery": -BATTERY_W,
     },
+    "signed feed-in": {
+        "PV1": SOLAR_W / 2,
+        "PV2": SOLAR_W / 2,
+        "Bat": -BATTERY_W,
+        "Feed-in": -GRID_W,
+    },
+    "signed meter": {"Load": USE_W, "PV": SOLAR_W, "Battery": BATTERY_W, "Meter": -GRID_W},
     "paths": {
         "PV to Home": np.minimum(USE_W, SOLAR_W),
         "PV to Battery": above(-BATTERY_W),

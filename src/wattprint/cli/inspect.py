@@ -9,6 +9,8 @@ import wattprint
 from wattprint.cli import options
 from wattprint.cli.terminal import say, show_table
 
+_MOST_LEFT_OUT = 12
+
 
 @options.with_meter_options
 def inspect(
@@ -28,6 +30,10 @@ def inspect(
         (list(column.values()) for column in found["columns"]),
         names=4,
     )
+    for series in found["left_out"][:_MOST_LEFT_OUT]:
+        say(f"Left out: {series['name']}, {series['reason']}")
+    if len(found["left_out"]) > _MOST_LEFT_OUT:
+        say(f"Left out: {len(found['left_out']) - _MOST_LEFT_OUT} more, which --json lists")
     say(f"{found['readings']:,} readings, usually {found['period_s']:g} s apart")
     say(f"From {found['start']} to {found['end']} ({found['zone']})")
     energy_unit = "kVAh" if "VA" in found["columns"][0]["unit"] else "kWh"

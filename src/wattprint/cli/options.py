@@ -112,6 +112,9 @@ Export = Annotated[
 Generation = Annotated[
     str | None, Option(metavar="NAME|FILE", help="The column or file of solar generation.")
 ]
+Battery = Annotated[
+    str | None, Option(metavar="NAME", help="The column of a home battery's power, or OUT+IN.")
+]
 
 
 def _gathering(name: str, **gathered: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -137,7 +140,13 @@ def _gathering(name: str, **gathered: Any) -> Callable[[Callable[..., None]], Ca
 _FOR_TABLES = {"tz": Zone, "column": Column, "stamp": Stamp, "date_order": DateOrder}
 with_curve_options = _gathering("reading", **_FOR_TABLES, kind=CurveKind)
 with_meter_options = _gathering(
-    "meter", **_FOR_TABLES, unit=Unit, kind=Kind, export=Export, generation=Generation
+    "meter",
+    **_FOR_TABLES,
+    unit=Unit,
+    kind=Kind,
+    export=Export,
+    generation=Generation,
+    battery=Battery,
 )
 with_capture_options = _gathering(
     "capture",

@@ -45,6 +45,7 @@ def disaggregate_fleet(
     kind: str | None = None,
     export: str | None = None,
     generation: str | None = None,
+    battery: str | None = None,
 ) -> dict[str, Any]:
     """Disaggregate every meter at ``location``, write the results to ``out``, and sum them up.
 
@@ -72,7 +73,7 @@ def disaggregate_fleet(
         Show on stderr how far the run is.
     overwrite
         Replace files in ``out`` that are not an earlier fleet's unedited results.
-    tz, unit, column, stamp, date_order, kind, export, generation
+    tz, unit, column, stamp, date_order, kind, export, generation, battery
         How to read every meter, as for :func:`wattprint.read_meter`. ``generation`` must be a
         column.
 
@@ -108,6 +109,7 @@ def disaggregate_fleet(
         kind=kind,
         export=export,
         generation=generation,
+        battery=battery,
     )
     if reading.generation_file:
         raise WattprintError(

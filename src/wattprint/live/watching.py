@@ -48,6 +48,7 @@ def watch(
     kind: str | None = None,
     export: str | None = None,
     generation: PathLike | None = None,
+    battery: str | None = None,
     stop: threading.Event | None = None,
     on_start: Callable[[], object] | None = None,
 ) -> dict[str, float]:
@@ -88,7 +89,7 @@ def watch(
         As for :func:`wattprint.disaggregate`.
     history
         Meter files to learn the home from, if ``state`` has no profile yet.
-    tz, unit, column, stamp, date_order, kind, export, generation
+    tz, unit, column, stamp, date_order, kind, export, generation, battery
         How to read ``history``, as for :func:`wattprint.read_meter`.
     stop
         Set this, from any thread, to end the watch. Without it, only an exception such as
@@ -137,6 +138,7 @@ def watch(
         kind=kind,
         export=export,
         generation=generation,
+        battery=battery,
     )
     if not history and reading != ReadingOptions():
         raise WattprintError(

@@ -1,6 +1,8 @@
-"""Which columns of numbers hold no readings, as their cells show."""
+"""What columns of numbers are, where their cells say more than their names."""
 
 import re
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pyarrow.compute as pc
@@ -20,13 +22,14 @@ from wattprint.io.meters.vocabulary import (
 )
 from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.names import is_id_name, mentions_id
-from wattprint.io.tables.numbers import read_numbers
+from wattprint.io.tables.numbers import read_numbers, without_sentinels
 from wattprint.io.tables.table import Table, sample_cells
 from wattprint.io.tables.units import descriptions, names_energy, stated_unit
 
 CONSTANT = "the same in every row"
 _AMPERES = re.compile(r"(?i)(.*[(\[])(a)([)\]])|()([ai])([123]?)")
 _LONG_ID = re.compile(r"0\d{4,}|\d{14,}")
+_ROWS_STUDIED = 100_000
 _DAY_S = 86_400
 
 
@@ -55,6 +58,46 @@ def described_quantity(table: Table, name: str) -> str | None:
             is_overruled = stated_unit(name) and not mentions(said, {"gas"})
             return None if names_electricity or is_overruled else quantity
     return None
+
+
+def signed_among(names: list[str], read: Callable[[str], np.ndarray]) -> list[str]:
+    """Beside solar power or a battery, a "meter" or a "feed-in" that goes both ways is the grid."""
+    if not any(side_role(name) not in (None, "export") for name in names):
+        return []
+    signed = []
+    for name in names:
+        if side_role(name) == "export" or (mentions(name, {"meter"}) and is_plain(name)):
+            numbers = without_sentinels(read(name))
+            ways = [np.nansum(np.maximum(numbers, 0)), np.nansum(np.maximum(-numbers, 0))]
+            if min(ways) > 0.02 * max(ways):
+                signed.append(name)
+    return signed
+
+
+def other_half(table: Table, meter: str, others: list[str]) -> str | None:
+    """The column that runs just while the meter stands still: its export, or another register."""
+    if not others:
+        return None
+    meter_runs = _running(table, meter)
+    if not 0.05 < meter_runs.mean() < 0.95:
+        return None
+    for name in others:
+        try:
+            runs = _running(table, name)
+        except WattprintError:
+            continue
+        if runs[~meter_runs].mean() > 0.8 and runs[meter_runs].mean() < 0.5:
+            return name
+    return None
+
+
+def _running(table: Table, name: str) -> np.ndarray:
+    """Which rows have some power or energy, or a counter that has moved."""
+    head = replace(table, columns={name: table.columns[name][:_ROWS_STUDIED]})
+    numbers = np.nan_to_num(read_numbers(head, name)[0])
+    steps = np.diff(numbers, prepend=numbers[0])
+    is_counter = steps.any() and ((steps >= 0).all() or (steps <= 0).all())
+    return (steps if is_counter else numbers) != 0
 
 
 def _amperes(name: str, numeric: list[str]) -> str | None:

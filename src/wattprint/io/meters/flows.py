@@ -46,6 +46,12 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
     if totals.generation_w is not None:
         generation_w = _with_dark_nights(totals.meter.with_power(totals.generation_w))
         totals = replace(totals, generation_w=generation_w)
+    if "load" in roles and roles.isdisjoint({"net", "import"}) and _generation_is_export(totals):
+        totals = replace(totals, export_w=totals.generation_w, generation_w=None)
+        notes.append(
+            "The consumption stops while there is generation, so the two were taken as import and "
+            f"export; {option('generation')} says that the panels' whole output is meant."
+        )
     totals = _with_true_roles(totals, may_be_net="net" in roles)
     net_w, registers_w = _grid_flows(totals)
     sources = Sources(
@@ -211,6 +217,18 @@ def _joined(parts: list[IntervalSeries], source: str) -> IntervalSeries:
             "named in its column."
         )
     return whole
+
+
+def _generation_is_export(totals: _Totals) -> bool:
+    """Utilities call their two registers consumption and generation. A home's use is never zero."""
+    meter_w = totals.meter.power_w
+    if totals.generation_w is None or totals.export_w is not None or (meter_w < 0).any():
+        return False
+    is_generating = (totals.generation_w > 0) & ~np.isnan(meter_w)
+    if not is_generating.any():
+        return False
+    stands_still = meter_w <= 0.01 * np.nanmean(meter_w)
+    return bool(stands_still[is_generating].mean() > 0.1 and stands_still.mean() < 0.9)
 
 
 def _with_true_roles(totals: _Totals, *, may_be_net: bool) -> _Totals:

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from wattprint.errors import WattprintError
-from wattprint.io.meters.vocabulary import IMPORT, LOAD, other_quantity, side_role
+from wattprint.io.meters.vocabulary import IMPORT, LOAD, NOT_ELECTRICITY, other_quantity, side_role
 from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.names import mentions_id, mentions_owner, words
 from wattprint.io.tables.table import Table, is_text
-from wattprint.io.tables.units import KIND_WORDS, POWER_UNITS, UNITS, stated_unit
+from wattprint.io.tables.units import POWER_UNITS, UNITS, stated_unit
 
 # These say which of two readings of one thing stands, and name no series.
 REVISION_WORDS = frozenset({"quality", "estimated", "revision"})
@@ -42,11 +42,18 @@ class LongTable:
     aliases: dict[str, str]
     stamps_us: np.ndarray
 
+    def takes_turns(self, name: str, others: list[str]) -> bool:
+        """Whether a series has its rows where some others have none."""
+        return bool(np.isin(self._stamps_of([name]), self._stamps_of(others)).mean() < 0.1)
+
     def goes_beyond(self, name: str, others: list[str]) -> bool:
         """Whether much of a series lies before or after all of some others."""
-        known_us = self.stamps_us[np.concatenate([self.rows_of[other] for other in others])]
-        own_us = self.stamps_us[self.rows_of[name]]
+        known_us = self._stamps_of(others)
+        own_us = self._stamps_of([name])
         return bool(np.mean((own_us < known_us.min()) | (own_us > known_us.max())) > 0.5)
+
+    def _stamps_of(self, names: list[str]) -> np.ndarray:
+        return self.stamps_us[np.concatenate([self.rows_of[name] for name in names])]
 
 
 def split_series(
@@ -158,13 +165,14 @@ def _names_flows(name: str, column: pa.ChunkedArray, rising: bool) -> bool:
     """Import and export are two series even if they never share a stamp."""
     if not is_text(column) or mentions(name, REVISION_WORDS):
         return False
-    if rising and not mentions(name, KIND_WORDS | {"export"}):
+    if len(column[:1000].unique()) > _MOST_KINDS:
         return False
     cells = column.drop_null().unique()
     if not 2 <= len(cells) <= _MOST_KINDS:
         return False
     flows = _flows_named(cells.to_pylist())
-    if rising and flows == {"use", "power"}:  # one series, whose unit changes
+    # Rows that follow on are one series, though its unit or its tariff may change.
+    if rising and flows.isdisjoint({"export", "generation", NOT_ELECTRICITY}):
         return False
     return len(flows) > 1 and ("use" in flows or "power" in flows)
 

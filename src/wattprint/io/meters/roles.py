@@ -58,10 +58,12 @@ def find_roles(
     candidates: Sequence[str],
     options: ReadingOptions,
     left_out: dict[str, str] | None = None,
+    signed: Sequence[str] = (),
 ) -> Roles:
     """The roles that the user gives, and the others as the names suggest.
 
     ``left_out`` says what some candidates are, which are then taken only if the user names them.
+    Those that are ``signed`` go both ways like the grid's power, whatever they are called.
     """
     reasons = reasons_against(candidates) | (left_out or {})
     given = given_roles(source, candidates, options)
@@ -73,14 +75,16 @@ def find_roles(
     if not chosen and not given and (paths := _roles_of_paths(free)):
         return paths
 
-    sides = _side_roles([name for name in free if name not in chosen])
+    at_grid = [name for name in free if mentions(name, IMPORT | GRID) and not side_role(name)]
+    nets = [] if at_grid else [name for name in signed if name in free][:1]
+    sides = _side_roles([name for name in free if name not in chosen + nets])
     mains = [name for name in free if name not in sides]
-    at_grid = [name for name in mains if mentions(name, IMPORT | GRID) and name not in chosen]
-    meter = chosen or _pick(source, mains or free, free, options.unit)
+    meter = chosen or nets or _pick(source, mains or free, free, options.unit)
     load: list[str] = []
-    if chosen and not mentions(chosen[0], IMPORT | GRID):
+    if chosen and chosen != nets and not mentions(chosen[0], IMPORT | GRID):
         rivals = [name for name in mains if name not in chosen and _names_a_whole(name)]
-        grid = _best(at_grid, options.unit) if sides or given or options.generation else []
+        has_sides = sides or given or options.generation
+        grid = (nets or _best(at_grid, options.unit)) if has_sides else []
         if grid and mentions(chosen[0], LOAD) and is_plain(chosen[0], grid[0]):
             meter = grid
             load = chosen
@@ -90,9 +94,12 @@ def find_roles(
     sides = {name: role for name, role in sides.items() if name not in meter}
     beside = _found_beside(source, sides, meter, given) | given
     measures = _measure_of(meter[0], beside, has_generation=bool(options.generation))
+    if meter == nets:
+        measures = "net"
     if measures == "load":  # the home's own use needs no battery to be known
         return Roles(meter, measures, {r: n for r, n in beside.items() if r not in BATTERY_ROLES})
-    if not load and mentions(meter[0], IMPORT | GRID) and (beside or not chosen):
+    is_grid = meter == nets or mentions(meter[0], IMPORT | GRID)
+    if not load and is_grid and (beside or not chosen):
         load = _home_beside(meter, mains)
     return Roles(meter, measures, beside | ({"load": load} if load else {}))
 
@@ -222,7 +229,7 @@ def _found_beside(
             names = unclear
         for role in dict.fromkeys(sides[name] for name in names):
             own = [name for name in names if sides[name] == role]
-            beside[role] = _one_quantity(own) or (own if _are_numbered(own) else [])
+            beside[role] = _one_quantity(own) or _strings_or_total(own)
             if not beside[role]:
                 raise WattprintError(
                     f"{source} has several columns that could be the {parameter}; give "
@@ -273,7 +280,7 @@ def _pick(source: str, names: list[str], free: list[str], unit: str | None) -> l
 def _best(names: list[str], unit: str | None) -> list[str]:
     """The meter among ``names``, by the most telling word that any of them has; none if unclear."""
     # A peak or an apparent power is about the meter's readings, but is not them.
-    asides = APPARENT | {"peak"} if any(map(names_energy, names)) else APPARENT
+    asides = APPARENT | {"peak", "demand"} if any(map(names_energy, names)) else APPARENT
     names = [n for n in names if not mentions(n, APPARENT if names_energy(n) else asides)] or names
     tiers = [[name for name in names if terms(without_unit(name)) == ("aggregate",)]]
     for vocabulary in (IMPORT, frozenset({"mains"}), GRID, WHOLE, LOAD):
@@ -303,6 +310,13 @@ def _one_quantity(names: list[str], unit: str | None = None) -> list[str]:
     # One numbered column among others is as likely a phase as the whole.
     are_parts = not wholes and len({tuple(stem(name)) for name in names}) == 1
     return names if are_parts else []
+
+
+def _strings_or_total(names: list[str]) -> list[str]:
+    """Numbered inverters or batteries, or the total beside them; none if they are not that."""
+    totals = [name for name in names if mentions(name, WHOLE)]
+    others = [name for name in names if name not in totals]
+    return (totals or others) if len(totals) <= 1 and _are_numbered(others) else []
 
 
 def _are_numbered(names: list[str]) -> bool:

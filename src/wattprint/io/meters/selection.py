@@ -6,7 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wattprint.errors import WattprintError, option
-from wattprint.io.meters.columns import CONSTANT, columns_left_out, described_quantity
+from wattprint.io.meters.columns import (
+    CONSTANT,
+    columns_left_out,
+    described_quantity,
+    other_half,
+    signed_among,
+)
 from wattprint.io.meters.layouts.meter_table import Layout
 from wattprint.io.meters.long_table import LongTable, split_series
 from wattprint.io.meters.roles import (
@@ -22,6 +28,8 @@ from wattprint.io.meters.roles import (
 )
 from wattprint.io.meters.timing import Timing
 from wattprint.io.meters.vocabulary import (
+    APPARENT,
+    COST,
     GRID,
     IMPORT,
     NOT_ELECTRICITY,
@@ -34,7 +42,7 @@ from wattprint.io.meters.vocabulary import (
 )
 from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.names import words
-from wattprint.io.tables.numbers import numeric_columns
+from wattprint.io.tables.numbers import numeric_columns, read_numbers
 from wattprint.io.tables.options import ReadingOptions
 from wattprint.io.tables.stamps import Stamps
 from wattprint.io.tables.table import Table
@@ -143,7 +151,10 @@ def _from_columns(
     if options.column and options.column in [*entities, *kinds]:
         options = replace(options, column=None)
     wanted = _named_circuits(source, numeric, circuits, {})
-    roles = _roles_of_columns(source, numeric, reasons | _as_reasons(wanted), options)
+    signed = signed_among(
+        [name for name in numeric if name not in reasons], lambda name: read_numbers(table, name)[0]
+    )
+    roles = _roles_of_columns(source, numeric, reasons | _as_reasons(wanted), options, signed)
     if described_quantity(table, roles.meter[0]) == NOT_ELECTRICITY:
         raise no_power_column(source, {roles.meter[0]: NOT_ELECTRICITY})
     was_chosen = (
@@ -157,6 +168,7 @@ def _from_columns(
     series = [Series(column, role, column) for column, role in roles.pairs]
     if len(series) == 1:
         sides = [said for said in kinds if side_role(said) == "export"]
+        sides += [f"{series[0].name} ({said})" for said in kinds if mentions(said, APPARENT)]
         series = [replace(series[0], name=next(iter([*entities, *sides]), series[0].name))]
     # A plug that was never switched on is still a circuit.
     idle = [name for name, reason in reasons.items() if reason == CONSTANT]
@@ -164,17 +176,35 @@ def _from_columns(
     for label, column in _all_circuits(usable, roles) if circuits.every else wanted:
         series.append(Series(label, "circuit", column))
     left_out = _left_out(numeric, reasons, [one.column for one in series])
+    _refuse_other_half(table, roles, left_out)
     outdoor = _outdoor_temperature(left_out)
     temperature = Selection(None, [Series(outdoor, "temperature", outdoor)]) if outdoor else None
     return Choice([Selection(None, series)], temperature, left_out)
 
 
 def _roles_of_columns(
-    source: str, numeric: list[str], reasons: dict[str, str], options: ReadingOptions
+    source: str,
+    numeric: list[str],
+    reasons: dict[str, str],
+    options: ReadingOptions,
+    signed: Sequence[str] = (),
 ) -> Roles:
     if len(reasons) == len(numeric):  # a steady load is better than none
         reasons = {name: reason for name, reason in reasons.items() if reason != CONSTANT}
-    return find_roles(source, numeric, options, reasons)
+    return find_roles(source, numeric, options, reasons, signed)
+
+
+def _refuse_other_half(table: Table, roles: Roles, left_out: dict[str, str]) -> None:
+    if len(roles.pairs) > 1:
+        return
+    (meter,) = roles.meter
+    other = other_half(table, meter, [name for name, why in left_out.items() if why == UNUSED])
+    if other:
+        raise WattprintError(
+            f"Column {other!r} of {table.path.name} runs just when {meter!r} stands still; give "
+            f"{option('export', other)} if it is sent to the grid, or "
+            f"{option('column', f'{meter}+{other}')} if it is another register."
+        )
 
 
 def _from_long_table(
@@ -201,7 +231,12 @@ def _from_long_table(
     reasons = _series_left_out(table, long, column)
     prefix = f"{for_columns.column}:" if for_columns.column else ""
     wanted = _named_circuits(source, names, circuits, long.aliases)
-    roles = _roles_of_series(source, long, reasons | _as_reasons(wanted), for_rows, prefix)
+    usable = [name for name in names if name not in reasons]
+    values = table.keep_columns([column])
+    signed = signed_among(
+        usable, lambda name: read_numbers(values.take_rows(long.rows_of[name]), column)[0]
+    )
+    roles = _roles_of_series(source, long, reasons | _as_reasons(wanted), signed, for_rows, prefix)
     if not for_rows.column:
         notes.append(f"The meter was taken as {' + '.join(map(repr, roles.meter))}.")
 
@@ -212,7 +247,6 @@ def _from_long_table(
             series = [Series(f"{name} {own}", part, own) for own, part in columns.pairs]
         selections.append(Selection(long.rows_of[name], series))
     used = [name for name, _ in roles.pairs]
-    usable = [name for name in names if name not in reasons]
     for label, name in _all_circuits(usable, roles) if circuits.every else wanted:
         selections.append(Selection(long.rows_of[name], [Series(label, "circuit", column)]))
         used.append(name)
@@ -270,6 +304,11 @@ def _unaliased(wanted: str, names: Collection[str], aliases: dict[str, str]) -> 
 
 def _series_left_out(table: Table, long: LongTable, column: str) -> dict[str, str]:
     reasons = reasons_against(list(long.rows_of))
+    # A cost comes beside a reading, but a register such as "Day rate" comes in place of one.
+    for name in [name for name, reason in reasons.items() if reason == COST]:
+        others = [other for other in long.rows_of if other != name]
+        if mentions(name, {"rate"}) and long.takes_turns(name, others):
+            del reasons[name]
     most = max(map(len, long.rows_of.values()))
     kinds = [name for name in table.columns if name == column or mentions(name, KIND_WORDS)]
     for name, rows in long.rows_of.items():
@@ -282,7 +321,12 @@ def _series_left_out(table: Table, long: LongTable, column: str) -> dict[str, st
 
 
 def _roles_of_series(
-    source: str, long: LongTable, reasons: dict[str, str], options: ReadingOptions, prefix: str
+    source: str,
+    long: LongTable,
+    reasons: dict[str, str],
+    signed: list[str],
+    options: ReadingOptions,
+    prefix: str,
 ) -> Roles:
     names = list(long.rows_of)
     key = long.keys[0]
@@ -304,14 +348,16 @@ def _roles_of_series(
     if not options.column and all(len(name) <= 1 for name in names) and "phase" not in words(key):
         raise mixed  # a and b may be phases, or two homes
     try:
-        roles = find_roles(source, names, options, reasons)
+        roles = find_roles(source, names, options, reasons, signed)
     except UnclearMeterError:
         raise mixed from None
     used = [name for name, _ in roles.pairs]
     unused = [] if options.column else [name for name in choices if name not in used]
     # A register that is not understood may be the export, or a part of the import.
-    if mentions(key, KIND_WORDS - {"measurement"}) and not all(map(_is_understood, unused)):
-        raise mixed
+    if mentions(key, KIND_WORDS - {"measurement"}) and not options.column:
+        fills_holes = any(long.takes_turns(name, roles.meter) for name in unused)
+        if fills_holes or not all(map(_is_understood, unused)):
+            raise mixed
     # The meter may go on under another name.
     rivals = [] if options.column else [*unused, *roles.beside.get("load", [])]
     if any(is_plain(name) and long.goes_beyond(name, roles.meter) for name in rivals):

@@ -11,12 +11,13 @@ LOAD = frozenset({"aggregate", "load", "home", "consumption"})
 WHOLE = frozenset({"total"})
 APPARENT = frozenset({"apparent"})
 BATTERY_ROLES = ("battery", "charge", "discharge")
+COST = "a cost or a price"
 TEMPERATURE = "a temperature"
 NOT_ELECTRICITY = "gas, water or heat"
 
 # What a series is, if its name has one of these terms.
 _OTHER_QUANTITIES = {
-    "a cost or a price": "cost rate charge",
+    COST: "cost rate charge",
     TEMPERATURE: "temperature",
     NOT_ELECTRICITY: "gas water district m3",
     "reactive power": "reactive",
@@ -36,7 +37,7 @@ _OTHER_QUANTITIES = {
 # What a whole home's column may be called, beside the words above.
 _PLAIN = frozenset(
     "power energy electricity main meter active real reading from site whole interval avg "
-    "average mean e p w kw wh kwh".split()
+    "average mean demand e p w kw wh kwh".split()
 )
 _NOT_THE_HOMES_BATTERY = frozenset("ev car vehicle charger bike ebike phone tool ups".split())
 _NOT_OPEN_AIR = frozenset(

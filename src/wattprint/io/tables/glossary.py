@@ -34,7 +34,7 @@ GLOSSARY = {
     "forbrukning* anvandning* kulutus*",
     "self": "selfconsumption eigenverbrauch* direktverbrauch* direkt_verbraucht eigen_verbruik "
     "eigenverbruik zelfverbruik autoconsommation autoconsumo autoconsumida autoconsumata "
-    "egenforbrug egenforbruk consumed_directly",
+    "egenforbrug egenforbruk consumed_directly direct_consumption",
     "consumption t1": "general_usage generalusage",
     "consumption t2": "controlled_load controlledload",
     "home": "house household huis woning haus haushalt haushalts maison logement casa hogar "
@@ -53,7 +53,7 @@ GLOSSARY = {
     "energy": "energie* energia energi energija arbeit wirkarbeit*",
     "electricity": "electric elec strom* stroom* elektriciteit* elektriciteits electricite "
     "electricidad eletricidade elettricita el sahko sahkon",
-    "active": "actief wirk activa ativa attiva aktiv",
+    "active": "act actief wirk activa ativa attiva aktiv",
     "apparent": "aprt va kva vah kvah schijnbaar scheinleistung* apparente aparente papp sinsts",
     "meter": "zahler* zaehler* compteur contador contatore maler matare mittari",
     "reading": "value values read waarde wert werte valeur valor valore stand lectura leitura "
@@ -118,6 +118,7 @@ _SIGNS = {
     r"(?i)\b[ap]-(?![\w])|(?<!\w)-[ap]\b|(?<=grid|ergy)[ _]out(?![a-z])": " export ",
     r"(?i)\b[rq][ic]?(\+|-(?!\w))|varh[rc]?\b": " reactive ",
     r"(?i)^(w|va|var|v|pf)([123])$": r"\1 l\2",
+    r"(?i)(?<![a-z])(pv|bat|battery)(\d)": r"\1 \2",
     r"(?i)[€$£¢]|\b(p|c|ct|kr|ore) ?/ ?kwh": " cost ",
     r"(?i)/ ?m2": " irradiance ",
     r"(?i)(?<![a-z])(m3|ft3|gj|mj|lit(re|er)s?|gal(lons?)?)(?![a-z\d])|[(\[]l[)\]]": " m3 ",
