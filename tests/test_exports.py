@@ -548,4 +548,4 @@ def test_a_net_meter_is_solar_without_its_attrs(write, home):
     rebuilt = pd.DataFrame(flows.to_numpy(), flows.index, flows.columns)
     solar = wattprint.summarise(wattprint.disaggregate(rebuilt))["solar"]
     assert solar == wattprint.summarise(wattprint.disaggregate(flows))["solar"]
-    assert solar["unresolved_s"] > 0
+    assert solar["export_kwh"] == pytest.approx((-net_w).clip(0).sum() / 4000, rel=1e-3)

@@ -98,6 +98,7 @@ def test_a_total_row_is_left_out(write, span, with_ends):
         ("Read Type", "Active Import Interval", "Active Export Interval"),
         ("Omschrijving", "Levering", "Teruglevering"),
         ("code", "1-0:1.29.0", "1-0:2.29.0"),
+        ("Register", "1.8.0", "2.8.0"),
         ("Suffix", "7#E1", "7#B1"),
         ("what", "Consumption", "Surplus Generation"),
     ],
@@ -322,6 +323,10 @@ def test_a_series_that_goes_from_power_to_energy_is_read_in_two_parts(write, tmp
     late = {"time": STAMPS[96:], "value": kwh(USE_W[96:]), "Unit": "kWh"}
     refusal(write(early, late), "split the file")
     assert_totals([write(early).rename(tmp_path / "early.csv"), write(late)], USE_W)
+
+
+def test_a_unit_cell_outranks_the_word_power(write):
+    assert_totals(write({"Power L1": USE_W / 8, "Power L2": USE_W / 8, "Unit": "Wh"}), USE_W)
 
 
 def test_a_size_in_a_title_is_no_unit(write):

@@ -155,6 +155,10 @@ def mentions(name: str, vocabulary: frozenset[str] | set[str]) -> bool:
     return not vocabulary.isdisjoint(terms(name))
 
 
+def is_obis_code(cell: str) -> bool:
+    return bool(_OBIS.fullmatch(cell))
+
+
 def _parts_of(word: str) -> list[str]:
     parts = _COMPOUND.split(word)
     if word in _ENGLISH or len(parts) == 1:

@@ -52,15 +52,19 @@ def written_unit(table: Table, name: str) -> str | None:
     """The unit in a column's name, in a column beside it, or in a title row."""
     if stated_unit(name):
         return stated_unit(name)
-    units = filter(None, map(stated_unit, descriptions(table, name)))
+    titles = _titles(table)
     # A title's unit of energy is not that of a column of power.
     if mentions(name, {"power"}) and not mentions(name, {"energy", "consumption"}):
-        return next((unit for unit in units if unit in POWER_UNITS), None)
-    return next(units, None)
+        titles = [title for title in titles if stated_unit(title) in POWER_UNITS]
+    return next(filter(None, map(stated_unit, [*_cells_beside(table, name), *titles])), None)
 
 
 def descriptions(table: Table, name: str) -> list[str]:
     """What columns of units and types, and then title rows, say of all a column's numbers."""
+    return [*_cells_beside(table, name), *_titles(table)]
+
+
+def _cells_beside(table: Table, name: str) -> list[str]:
     units = unit_column(table, name)
     said = _first_cells(table, units)[:1] if units else []
     for other, column in table.columns.items():
@@ -68,7 +72,7 @@ def descriptions(table: Table, name: str) -> list[str]:
         if other != name and says_kind and is_text(column):
             cells = _first_cells(table, other)
             said += cells if len(cells) == 1 else []
-    return [*said, *_titles(table)]
+    return said
 
 
 def unit_column(table: Table, name: str) -> str | None:
