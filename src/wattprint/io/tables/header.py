@@ -118,7 +118,11 @@ def _names_slots(row: list[str]) -> bool:
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:
     """A row for each line. That of a line which only carries on a quoted cell is empty."""
-    rows: list[list[str]] = []
+    if not any(line.count('"') % 2 for line in lines):
+        rows = list(csv.reader(lines, delimiter=separator))
+        if len(rows) == len(lines):
+            return rows
+    rows = []
     while len(rows) < len(lines):
         own = lines[len(rows) : len(rows) + _lines_in_row(lines, len(rows), separator)]
         joined = " ".join(line.rstrip("\r\n") for line in own)
