@@ -15,6 +15,7 @@ from wattprint.live.monitor import Monitor
 from wattprint.live.store import Store
 
 RELEASED = Path(__file__).with_name("released")
+REST = ("always_on", "unexplained")
 RECORD = json.loads((RELEASED / "record.json").read_text())
 ZONE = "Europe/London"
 FHMM = RELEASED / "disaggregate-fhmm.wattprint"
@@ -101,6 +102,10 @@ def test_a_network_keeps_its_weights_when_it_is_fine_tuned(meter):
     assert found_w.mean() == pytest.approx(kiln_w.mean(), rel=0.1)
 
 
+def without_rest(entries):
+    return {key: value for key, value in entries.items() if key not in REST}
+
+
 def test_a_home_file_gives_the_same_parts_and_bill(meter):
     breakdown = wattprint.disaggregate(meter, model=FHMM, home=RELEASED / "home.toml")
     recorded = RECORD["home"]["summary"]
@@ -109,7 +114,12 @@ def test_a_home_file_gives_the_same_parts_and_bill(meter):
         name: part | {"guess": None} if "guess" in part else part
         for name, part in recorded["appliances"].items()
     }
-    assert_holds(wattprint.summarise(breakdown), recorded | {"appliances": parts}, rel=0.02)
+    summary = wattprint.summarise(breakdown)
+    # The always-on load is found in another way, so only its sum with the rest is as it was.
+    assert sum(summary[name]["cost"] for name in REST) == pytest.approx(
+        sum(recorded[name]["cost"] for name in REST), rel=0.02
+    )
+    assert_holds(summary, without_rest(recorded) | {"appliances": parts}, rel=0.02)
 
 
 def test_a_home_file_opens_whole():
@@ -163,4 +173,4 @@ def test_a_fleets_folder_can_be_used_again(tmp_path):
         RELEASED / "meters", out, model=FHMM, tz=ZONE, price=0.3, workers=1
     )
     recorded = {key: value for key, value in RECORD["fleet"].items() if key != "unchanged"}
-    assert_holds(summary, recorded, rel=0.02)
+    assert_holds(summary, recorded | {"parts": without_rest(recorded["parts"])}, rel=0.02)

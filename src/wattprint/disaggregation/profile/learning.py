@@ -88,3 +88,10 @@ def _never_on(parts: Parts) -> list[str]:
         for appliance, power_w in zip(parts.appliances, parts.power_w, strict=True)
         if not (power_w >= appliance.on_w).any()
     ]
+
+
+def learn_own_use(seasonal: SeasonalEstimator, meter: Meter) -> Meter:
+    """The meter as the appliances' networks see it, with any solar power added back."""
+    if not meter.is_net:
+        return meter
+    return own_use(meter, *learn_seasons(seasonal, meter, Home()))

@@ -51,11 +51,8 @@ def _notes_on_seasons(
             "The meter looks like a shop's or an office's, and the model knows only homes, so "
             "heating, cooling, hot water and a car are not named."
         ]
-    if "cooling" not in parts.names:
-        return [
-            "Readings this far apart must span two weeks to show heating, cooling, hot water or "
-            "a car."
-        ]
+    if not (seasons.are_enough or "cooling" in parts.names):
+        return ["These readings must span two weeks to show heating, cooling, hot water or a car."]
     if not seasons.are_enough:
         return [
             "In under two weeks, heating or cooling that never stops cannot be told from the "

@@ -98,12 +98,12 @@ class HomeProfile:
 
 def corrected(profile: HomeProfile, home: Home, known: Sequence[str]) -> HomeProfile:
     """The profile with what the householder says of the home. ``known`` are the model's names."""
-    by_kind = {kind_of(name): name for name in known}
+    by_words = {"_".join(words(name)): name for name in known}
     lacks = as_known("lacks", home.lacks, known)
     has = as_known("has", home.has, known)
     profile = replace(profile, absent=tuple(name for name in profile.absent if name not in has))
     stated = [
-        replace(load, name=load.name and by_kind.get("_".join(words(load.name)), load.name))
+        replace(load, name=load.name and by_words.get("_".join(words(load.name)), load.name))
         for load in home.loads
     ]
     found = [load for load in profile.loads if not any(load.is_like(one) for one in stated)]
