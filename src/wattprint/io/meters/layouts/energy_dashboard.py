@@ -47,8 +47,8 @@ def read(text: Text, options: ReadingOptions) -> MeterTable | None:
         name = entity if entity and entity in asked.split("+") else _FLOWS.get(kind)
         if not name and not kind.startswith(_NO_FLOWS):
             raise WattprintError(
-                f"{text.path.name} has energy of the unknown type {kind!r}; remove that row if it is "
-                "no flow of the grid, the panels or a battery."
+                f"{text.path.name} has energy of the unknown type {kind!r}; remove that row if "
+                "it is no flow of the grid, the panels or a battery."
             )
         if name:
             sensors_kwh.setdefault(name, []).append(own * _KWH[unit.lower()])
