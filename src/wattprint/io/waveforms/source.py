@@ -101,5 +101,3 @@ def explaining_parser_errors(file_name: str) -> Iterator[None]:
         raise WattprintError(
             f"{file_name} is cut short, damaged or not a capture; export it again."
         ) from error
-
-
