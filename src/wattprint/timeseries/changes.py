@@ -14,6 +14,7 @@ _SHORTEST_OUTAGE_S = 15 * 60
 # An outage is this many times as long as the silences that a sensor keeps every few days.
 _TIMES_ITS_HABIT = 6
 _FEWEST_FOR_HABITS = 30
+_FEWEST_REPEATS = 10
 _LAST_HOLD_S = 60
 _ROWS_STUDIED = 20_000
 
@@ -58,6 +59,31 @@ def outages(start_s: np.ndarray, power_w: np.ndarray) -> np.ndarray:
             _longest_usual_s(wait_s[rests], 2), _longest_usual_s(wait_s[judged], 4)
         )
     return judged & (wait_s > limit_s)
+
+
+def frozen_rows(index: pd.DatetimeIndex, power_w: np.ndarray) -> np.ndarray | None:
+    """The rows in which a lively sensor only repeats one high value for long; None if none.
+
+    A value near the mean stays, since a meter may have spread an outage's true energy so.
+    """
+    is_new = np.r_[True, power_w[1:] != power_w[:-1]]
+    repeats = np.flatnonzero(~is_new)
+    if len(repeats) < _FEWEST_REPEATS:
+        return None
+    firsts = repeats[np.diff(repeats, prepend=-1) > 1]
+    lasts = repeats[np.diff(repeats, append=len(power_w) + 1) > 1]
+    is_long = epoch_seconds(index[lasts]) - epoch_seconds(index[firsts]) >= _DAY_S / 2
+    is_long &= lasts - firsts >= _FEWEST_REPEATS
+    if not is_long.any():
+        return None
+    is_frozen = np.zeros(len(power_w), bool)
+    for first, last in zip(firsts[is_long], lasts[is_long], strict=True):
+        is_frozen[first : last + 1] = True
+    live = ~is_frozen & ~np.isnan(power_w)
+    if live.sum() < _FEWEST_FOR_HABITS or is_new[live].mean() < 0.5:
+        return None
+    is_frozen &= np.abs(power_w) > 1.5 * np.abs(power_w[live]).mean()
+    return is_frozen if is_frozen.any() else None
 
 
 def _longest_usual_s(wait_s: np.ndarray, rank: int) -> float:

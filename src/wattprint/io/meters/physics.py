@@ -9,27 +9,25 @@ import numpy as np
 from wattprint.errors import WattprintError, option
 from wattprint.io.meters.flows import Flows
 from wattprint.io.meters.power import Channel
-from wattprint.io.meters.scales import KILO, rows_in_kilo, unwrapped
+from wattprint.io.meters.scales import HOME_W, KILO, rows_in_kilo, unwrapped
 from wattprint.io.meters.signs import exports_in_the_dark, is_reversed, reversed_stretch
-from wattprint.io.meters.vocabulary import phase_of
+from wattprint.io.meters.vocabulary import APPARENT, BATTERY_ROLES, phase_of
 from wattprint.io.tables.clock import was_zone_guessed
-from wattprint.io.tables.names import words
+from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.units import UNITS
+from wattprint.timeseries.changes import frozen_rows
 from wattprint.timeseries.intervals import IntervalSeries, summed
 
 _HOUR_S = 3600
 _METER_ROLES = ("load", "net", "import")
 _GRID_ROLES = ("net", "import", "export")
-_BATTERY_ROLES = ("battery", "charge", "discharge")
-_APPARENT = frozenset(
-    "va kva vah kvah apparent aprt apparente aparente scheinleistung schijnbaar papp sinsts".split()
-)
 
 
 def mend_channels(files: Sequence[Sequence[Channel]], notes: list[str]) -> list[list[Channel]]:
-    """Each file's channels with wrapped numbers, a change of unit and a reversed sign undone."""
+    """Each file's channels rid of wraps, a change of unit, frozen spells and a reversed sign."""
     mended = [[_unwrapped(channel, notes) for channel in own] for own in files]
     mended = _in_one_unit(mended, notes)
+    mended = [[_unfrozen(channel, notes) for channel in own] for own in mended]
     for channel in (channel for own in mended for channel in own):
         if channel.role != "circuit" and is_apparent(channel.name):
             notes.append(
@@ -65,7 +63,7 @@ def check_balance(flows: Flows, source: str, notes: list[str]) -> None:
 
 
 def is_apparent(name: str) -> bool:
-    return not _APPARENT.isdisjoint(words(name))
+    return mentions(name, APPARENT)
 
 
 def _unwrapped(channel: Channel, notes: list[str]) -> Channel:
@@ -90,10 +88,10 @@ def _in_one_unit(files: list[list[Channel]], notes: list[str]) -> list[list[Chan
             series[channel.name, channel.unit].append(channel)
     mended = {}
     for (name, unit), parts in series.items():
+        if all(np.fmin.reduce(p.power.power_w) >= HOME_W[0] * UNITS[unit] for p in parts):
+            continue
         parts.sort(key=lambda part: part.power.index[0])
         written = np.concatenate([part.power.power_w for part in parts]) / UNITS[unit]
-        if not np.fmin.reduce(np.abs(written), where=written != 0, initial=np.inf) < 20:
-            continue
         duration_s = np.concatenate([part.power.duration_s for part in parts])
         in_kilo = rows_in_kilo(written, duration_s, may_idle=parts[0].role not in _METER_ROLES)
         if in_kilo is None:
@@ -108,10 +106,24 @@ def _in_one_unit(files: list[list[Channel]], notes: list[str]) -> list[list[Chan
     return [[mended.get(channel, channel) for channel in own] for own in files]
 
 
+def _unfrozen(channel: Channel, notes: list[str]) -> Channel:
+    """Some loggers repeat their last reading through an outage."""
+    if channel.kind != "power" or channel.role not in _METER_ROLES:
+        return channel
+    is_frozen = frozen_rows(channel.power.index, channel.power.power_w)
+    if is_frozen is None:
+        return channel
+    notes.append(
+        f"{channel.name!r} repeats one high reading for half a day or more, as in an outage; that "
+        "time is a gap."
+    )
+    return _with_power(channel, np.where(is_frozen, np.nan, channel.power.power_w))
+
+
 def _right_way_round(channels: list[Channel], notes: list[str]) -> list[Channel]:
     """Each clamp is judged alone: a phase, with its import and export if it has both."""
     # A battery may sell at night, and its own column settles the signs by the balance.
-    has_battery = any(channel.role in _BATTERY_ROLES for channel in channels)
+    has_battery = any(channel.role in BATTERY_ROLES for channel in channels)
     has_grid = any(channel.role in ("net", "import") for channel in channels)
     clamps: dict[tuple[bool, str], list[Channel]] = defaultdict(list)
     for channel in channels:
@@ -135,7 +147,9 @@ def _right_way_round(channels: list[Channel], notes: list[str]) -> list[Channel]
             mended[meters[0]] = _with_power(meters[0], np.where(turned, -net.power_w, net.power_w))
             continue
         if not is_reversed(net, names, is_clock_known=is_clock_known):
-            if is_clock_known and exports_in_the_dark(net):
+            if is_signed and len(clamps) == 1 and np.nanmax(net.power_w) <= 0:
+                notes.append(f"{names} is never positive, so it was taken as export throughout.")
+            elif is_clock_known and exports_in_the_dark(net):
                 notes.append(
                     f"{names} shows export at night, which panels cannot give; unless a battery "
                     f"sells then, check the clamp and {option('tz')}."

@@ -1,6 +1,6 @@
 """What a series' numbers stand for in time: samples, changes, energy per interval or a counter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -48,12 +48,14 @@ def as_channels(
     seem_ends: bool = False,
     is_kind_given: bool = True,
 ) -> list[Channel]:
-    """Series that share their rows, as power. A ``kind`` of None is told from the numbers.
+    """Series that share rising stamps, as power. A ``kind`` of None is told from the numbers.
 
     Stamps that ``seem_ends`` are taken so if the rows turn out to be intervals. Unless
     ``is_kind_given`` by the user, a register is a counter whatever its layout says.
     """
-    index, columns, lengths_s = _in_time_order(index, columns, lengths_s, source, notes)
+    in_order(pd.DataFrame(index=index), source, fewest=2 if lengths_s is None else 1)
+    if lengths_s is not None:
+        lengths_s = pd.Series(lengths_s).ffill().bfill().to_numpy()
     energies = [c.numbers for c in columns if c.unit not in POWER_UNITS and c.role != "circuit"]
     are_counters = kind in ("counter", "changes") or (kind is None and climbs(energies))
     if kind == "intervals" and not is_kind_given and energies and is_register(energies[0]):
@@ -104,30 +106,6 @@ def as_channels(
             Channel(column.name, column.role, column.unit, own_kind, power, readings, span)
         )
     return channels
-
-
-def _in_time_order(
-    index: pd.DatetimeIndex,
-    columns: list[Values],
-    lengths_s: np.ndarray | None,
-    source: str,
-    notes: list[str],
-) -> tuple[pd.DatetimeIndex, list[Values], np.ndarray | None]:
-    rows = pd.DataFrame(dict(enumerate(column.numbers for column in columns)), index, copy=False)
-    if lengths_s is not None:
-        rows["length_s"] = lengths_s
-    if index.hasnans:
-        rows = rows[index.notna()]
-    distinct = in_order(rows, source, fewest=2 if lengths_s is None else 1)
-    if len(distinct) < len(rows):
-        notes.append(
-            f"{len(rows) - len(distinct):,} rows repeat a stamp; each stamp counts once, "
-            "by its mean."
-        )
-    columns = [replace(one, numbers=distinct[at].to_numpy()) for at, one in enumerate(columns)]
-    if lengths_s is not None:
-        lengths_s = distinct["length_s"].ffill().bfill().to_numpy()
-    return distinct.index, columns, lengths_s
 
 
 def _refuse_counter(meter: Values, kind: str | None, source: str) -> None:

@@ -18,7 +18,7 @@ _MOST_STRETCHES = 2
 
 def unwrapped(numbers: np.ndarray, name: str, notes: list[str]) -> np.ndarray:
     """Watts or watt-hours, with the negative ones that were stored without a sign given it back."""
-    if np.fmax.reduce(np.abs(numbers)) <= _LARGEST:
+    if max(np.fmax.reduce(numbers), -np.fmin.reduce(numbers)) <= _LARGEST:
         return numbers
     whole = np.round(numbers, 1)
     is_large = np.abs(whole) > _LARGEST

@@ -74,7 +74,9 @@ def is_reversed(net: IntervalSeries, name: str, *, is_clock_known: bool) -> bool
         # A home only exports if it is seen by day alone, or a battery carries it through the night.
         if is_clock_known and day.is_measured[_HEIGHT[_NOON] < -0.4].any():
             return not fits_as_it_is[_NOON]
-        return not fits_as_it_is.any() if day.is_measured.all() else _bursts(net) < 0
+        if day.is_measured.all():
+            return not fits_as_it_is.any()
+        return _bursts(net) < 0 and np.nanmin(net.power_w) < 2 * np.nanmedian(net.power_w)
 
     fits_reversed = day.is_solar(day.in_w, day.out_w) & (_IS_DARK @ day.is_measured)
     is_one_marker = np.ptp(net.power_w[net.power_w < 0]) == 0 and np.nanmean(net.power_w < 0) < 0.2
@@ -90,7 +92,8 @@ def is_reversed(net: IntervalSeries, name: str, *, is_clock_known: bool) -> bool
     narrower_by = _narrowness(day.in_w) - _narrowness(day.out_w)
     if narrower_by < 0 or (bursts == 0 and fits_as_it_is[_NOON]):
         return False
-    if narrower_by > 0.1 and not fits_as_it_is[_NOON] and (bursts < 0 or fits_reversed[_NOON]):
+    is_plain = narrower_by > 0.1 and day.in_w.sum() > 0.1 * day.out_w.sum()
+    if is_plain and not fits_as_it_is[_NOON] and (bursts < 0 or fits_reversed[_NOON]):
         return True
     raise WattprintError(
         f"{name} either exports at night or has its sign reversed, which only the home's clock "

@@ -156,8 +156,9 @@ def _strays(microseconds: np.ndarray) -> np.ndarray:
     if len(microseconds) < _FEWEST_TO_JUDGE:
         return is_stray
     few = max(min(3, len(microseconds) // _FEWEST_TO_JUDGE), len(microseconds) // 10_000)
-    ordered = np.sort(microseconds, kind="stable")
-    usual_us = np.ptp(ordered[few:-few]) / len(ordered)
+    is_ordered = (microseconds[1:] >= microseconds[:-1]).all()
+    ordered = microseconds if is_ordered else np.sort(microseconds)
+    usual_us = (ordered[-few - 1] - ordered[few]) / len(ordered)
     for edge, is_beyond in ((ordered[: few + 1], np.less), (ordered[: -few - 2 : -1], np.greater)):
         for outer, inner in pairwise(edge):
             apart_us = abs(inner - outer)

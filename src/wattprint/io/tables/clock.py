@@ -214,6 +214,8 @@ def _turning_rows(written: pd.DatetimeIndex, unsure: np.ndarray, zone: ZoneInfo)
 
 def _refuse_clock_change(written: pd.DatetimeIndex, source: str) -> None:
     """Without a zone, the hour that is lived twice would be folded into one."""
+    if (written.asi8[1:] > written.asi8[:-1]).all():
+        return
     step_s = np.diff(written.asi8) / 1e6
     back = written[1:][(step_s >= -3600) & (step_s <= -1800)]
     repeats = written[1:][step_s == 0]

@@ -57,7 +57,8 @@ class Stamps:
 
     def oldest_first(self) -> slice:
         """Autumn's repeated hour is told apart by order, so a newest-first file is turned round."""
-        return slice(None, None, -1 if self.microseconds[0] > self.microseconds[-1] else 1)
+        steps_us = np.diff(self.microseconds[:: len(self.microseconds) // 200 + 1])
+        return slice(None, None, -1 if np.sign(steps_us).sum() < 0 else 1)
 
 
 def read_stamps(
