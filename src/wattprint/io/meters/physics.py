@@ -86,7 +86,7 @@ def _in_one_unit(files: list[list[Channel]], notes: list[str]) -> list[list[Chan
     for channel in (channel for own in files for channel in own):
         if channel.kind != "counter" and channel.role != "circuit":
             series[channel.name, channel.unit].append(channel)
-    mended = {}
+    mended: dict[Channel, Channel] = {}
     for (name, unit), parts in series.items():
         if all(np.fmin.reduce(p.power.power_w) >= HOME_W[0] * UNITS[unit] for p in parts):
             continue

@@ -78,6 +78,7 @@ def as_channels(
     if seem_ends and not on_change and (meter.unit in POWER_UNITS or not are_counters):
         stamp = "end"
         notes.append(note_on_ends())
+    duration_s: np.ndarray | None
     if on_change and any(column.unit in POWER_UNITS for column in columns):
         starts = index
         duration_s = _holding_times_s(index, meter, notes)

@@ -8,6 +8,7 @@ from scipy.ndimage import median_filter
 from wattprint.errors import WattprintError, option
 from wattprint.timeseries.grid import epoch_seconds
 from wattprint.timeseries.intervals import IntervalSeries
+from wattprint.timeseries.plausibility import SHORTEST_RECORDING_S
 
 _HOUR_S = 3600
 _DAY_S = 86_400
@@ -65,6 +66,8 @@ def is_reversed(net: IntervalSeries, name: str, *, is_clock_known: bool) -> bool
     If only the time of day could tell, and that is not known, the series is refused.
     """
     if not np.fmin.reduce(net.power_w) < -_NOISE_W or np.median(net.duration_s) > 2 * _HOUR_S:
+        return False
+    if net.duration_s.sum() < SHORTEST_RECORDING_S:
         return False
     day = _UsualDay.of(net)
     if day.out_w.sum() <= _NEGLIGIBLE * day.in_w.sum():

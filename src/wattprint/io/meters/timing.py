@@ -112,8 +112,8 @@ def seem_ends(stamps: Stamps, timing: Timing, tz: str | None) -> bool:
     edges_us = np.array([stamps.microseconds.min(), stamps.microseconds.max()])
     if (edges_us % 60_000_000).any() or np.ptp(edges_us) < 23 * _HOUR_S * 10**6:
         return False
-    period_s = np.diff(np.unique(stamps.microseconds[:1000]))[:100] / 1e6
-    period_s = np.median(period_s) if len(period_s) else np.inf
+    waits_s = np.diff(np.unique(stamps.microseconds[:1000]))[:100] / 1e6
+    period_s = float(np.median(waits_s)) if len(waits_s) else np.inf
     if not 60 <= period_s <= _HOUR_S:
         return False
 

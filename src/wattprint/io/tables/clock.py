@@ -200,7 +200,7 @@ def _on_local_clock(
 def _turning_rows(written: pd.DatetimeIndex, unsure: np.ndarray, zone: ZoneInfo) -> np.ndarray:
     """Rows that give the moment at which the clocks go back in summer time: 01:45, 02:00, 01:15."""
     turns = np.zeros(len(written), bool)
-    for row in np.flatnonzero(unsure[:-2] & ~unsure[1:-1]) + 1:
+    for row in (np.flatnonzero(unsure[:-2] & ~unsure[1:-1]) + 1).tolist():
         stamp = written[row]
         repeated_from = stamp - _HOUR
         ends_repeat = repeated_from.tz_localize(zone, ambiguous="NaT", nonexistent=_HOUR) is pd.NaT
