@@ -130,9 +130,8 @@ def naming() -> None:
     def row(period_s: int) -> list[str]:
         estimators = coarse if period_s in COARSE_PERIODS_S else fine
         names = [one.name for one in estimators["odd"].appliances]
-        verdicts = calibration.verdicts(
-            estimators, partial(HeldOutHome.at, period_s=period_s), names
-        )
+        table = calibration.energies(estimators, partial(HeldOutHome.at, period_s=period_s), names)
+        verdicts = calibration.verdicts(table)
         cells = {name: f"{error:.2f} / {left:.2f}" for name, (error, left) in verdicts.items()}
         return [f"{period_s} s", *(cells.get(name, "") for name in CLASSES)]
 

@@ -14,7 +14,7 @@ from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD
 from wattprint.disaggregation.methods.base import Estimate, Estimator
 from wattprint.disaggregation.methods.chunks import plan_chunks, run_chunks
-from wattprint.disaggregation.methods.presence import BLOCK_DAYS, STATISTICS, block_statistics
+from wattprint.disaggregation.methods.presence import STATISTICS, block_statistics
 from wattprint.disaggregation.profile.survey import estimate_home, survey
 from wattprint.timeseries.timeline import resample
 
@@ -137,19 +137,7 @@ def _fit_presence(name: str, rows: pd.DataFrame) -> dict[str, float]:
 
     bounds = [(0 if key in _EVIDENCE else None, None) for key in STATISTICS]
     fitted = minimize(loss_and_gradient, np.zeros(len(STATISTICS)), jac=True, bounds=bounds)
-    weights = dict(zip(STATISTICS, fitted.x, strict=True))
-
-    # However common an appliance is, nine in ten fortnights without it must rule it out.
-    fortnight = BLOCK_DAYS**-0.5
-    lacking = (rows["brevity"].to_numpy() < 1.05 * fortnight) & (present == 0)
-    logit = statistics[lacking] @ fitted.x
-    excess = np.quantile(
-        logit, 1 - MOST_CREDIT_LEFT, weights=weight[lacking], method="inverted_cdf"
-    )
-    shift = max(excess, 0) / (1 - fortnight)
-    weights["bias"] -= shift
-    weights["brevity"] += shift  # which leaves the answer for one day as it was
-    return {key: round(float(one), 3) for key, one in weights.items()}
+    return dict(zip(STATISTICS, fitted.x.round(3).tolist(), strict=True))
 
 
 def on_probabilities(estimators: dict[str, Estimator], reading: Reading) -> dict[str, float]:
@@ -196,32 +184,54 @@ def _tally(estimate: Estimate, row: int, truth_w: np.ndarray, on_w: float) -> np
     )
 
 
-def verdicts(
+def energies(
     estimators: dict[str, Estimator], reading: Reading, names: Collection[str]
-) -> dict[str, Verdict]:
-    """How the parts fare in the homes that were recorded for weeks. The mixed ones count as one."""
+) -> pd.DataFrame:
+    """A row for each of these parts in each home that has it and was recorded for weeks."""
     rows = []
     for fold, estimator in estimators.items():
         for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
             wanted = [one for one in home.running() if one in names]
+            if home.name == "ideal_65":  # its plugs report too seldom to be subtracted
+                wanted = [one for one in wanted if one in LARGE]
             if wanted and (home.name is None or home.days > _LONG_DAYS):
                 rows += _energies(estimator, reading(home), wanted)
-    columns = ["name", "group", "truth", "error", "credit", "left"]
-    sums = pd.DataFrame(rows, columns=columns).groupby(["name", "group"]).sum()
+    return pd.DataFrame(rows)
+
+
+def _energies(estimator: Estimator, home: HeldOutHome, names: list[str]) -> Iterator[dict]:
+    """The truth, monthly errors and credit if it is not ruled out, with it and once subtracted."""
+    everything = [appliance.name for appliance in estimator.appliances]
+    estimate_w = estimate_home(estimator, home.meter, has=everything)
+    presence = survey(estimator, home.meter).presence
+    for name in names:
+        without = home.without(name).meter
+        columns = {
+            "truth": resample(home.table[name], estimator.slot_s),
+            "credit": estimate_w[name],
+            "left": estimate_home(estimator, without, has=everything)[name],
+        }
+        both = pd.DataFrame(columns).dropna()
+        months = both.groupby([both.index.year, both.index.month]).sum()
+        yield {
+            "name": name,
+            "group": (home.name or "mixed").removesuffix("_8s"),
+            **months.sum(),
+            "error": (months["credit"] - months["truth"]).abs().sum(),
+            "presence": presence[name],
+            "presence_without": survey(estimator, without).presence[name],
+        }
+
+
+def verdicts(table: pd.DataFrame, least_presence: float = 0.5) -> dict[str, Verdict]:
+    """How the parts in a table of ``energies`` fare. The mixed homes count as one."""
+    found = table["presence"] >= least_presence
+    table = table.assign(
+        error=table["error"].where(found, table["truth"]),
+        credit=table["credit"] * found,
+        left=table["left"] * (table["presence_without"] >= least_presence),
+    )
+    sums = table.groupby(["name", "group"]).sum()
     errors = (sums["error"] / sums["truth"]).groupby("name").median()
     left = (sums["left"] / (sums["credit"] + 1e-9)).groupby("name").median()
     return {name: Verdict(float(errors[name]), float(left[name])) for name in errors.index}
-
-
-def _energies(estimator: Estimator, home: HeldOutHome, names: list[str]) -> Iterator[list]:
-    """For each class: its truth, monthly errors, credit, and credit once subtracted, summed."""
-    group = (home.name or "mixed").removesuffix("_8s")
-    estimate_w = estimate_home(estimator, home.meter)
-    for name in names:
-        truth_w = resample(home.table[name], estimator.slot_s)
-        left_w = estimate_home(estimator, home.without(name).meter)[name]
-        columns = {"truth": truth_w, "credit": estimate_w[name], "left": left_w}
-        both = pd.DataFrame(columns).dropna()
-        months = both.groupby([both.index.year, both.index.month]).sum()
-        error = (months["credit"] - months["truth"]).abs().sum()
-        yield [name, group, months["truth"].sum(), error, *months[["credit", "left"]].sum()]

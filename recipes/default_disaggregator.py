@@ -18,6 +18,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from recipes import calibration
 from recipes.held_out import HeldOutHome
@@ -37,6 +38,8 @@ from wattprint.timeseries.timeline import resample
 # Steps of the base, and of each stage after it.
 STEPS = {"fine": (10_000, 6000), "coarse": (6000, 3000)}
 COARSE_PERIODS_S = (300, 600, 900, 1800)
+# A coarse part may need more than even odds of being there, for an absent one to get no credit.
+LEAST_PRESENCE = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 FINE_READINGS: list[calibration.Reading] = [
     lambda home: home,
     partial(HeldOutHome.at, period_s=30, counter=True),
@@ -105,16 +108,24 @@ def calibrate_coarse() -> dict[str, Any]:
     for name, own in coarse.items():
         own |= {"presence": presence[name], "on_chance": on_probability[name]}
 
-    named = list(coarse)
+    # For each appliance, the limits on its presence with which it has passed at every period yet.
+    limits = {name: list(LEAST_PRESENCE) for name in coarse}
+    chosen = dict.fromkeys(coarse, LEAST_PRESENCE[0])
     for period_s, reading in readings.items():
-        verdicts = calibration.verdicts(coarse_estimators(coarse), reading, named)
-        for name, verdict in verdicts.items():
-            print(f"{period_s} s, {name}: {verdict}", file=sys.stderr)
-        named = [name for name in named if verdicts[name].passes]
-        for name in named:
-            coarse[name]["longest_period_s"] = period_s
-        if not named:
+        if not limits:
             break
+        table = calibration.energies(coarse_estimators(coarse), reading, limits)
+        verdicts = {limit: calibration.verdicts(table, limit) for limit in LEAST_PRESENCE}
+        for name in list(limits):
+            limits[name] = [limit for limit in limits[name] if verdicts[limit][name].passes]
+            if limits[name]:
+                chosen[name] = limits[name][0]
+                coarse[name]["longest_period_s"] = period_s
+            else:
+                del limits[name]
+            print(f"{period_s} s, {name}: {verdicts[chosen[name]][name]}", file=sys.stderr)
+    for name, own in coarse.items():
+        own["presence"]["bias"] = round(own["presence"]["bias"] - float(logit(chosen[name])), 3)
     return coarse
 
 
