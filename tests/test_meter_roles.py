@@ -178,6 +178,17 @@ def test_rows_that_lost_their_seconds(write, unit, period_s):
     np.testing.assert_allclose(meter, USE_W)
 
 
+@pytest.mark.parametrize("interleaved", [True, False])
+def test_revised_rows_through_autumns_repeated_hour(write, interleaved):
+    time = pd.date_range("2024-10-26", periods=192, freq="15min", tz=STAMPS.tz).tz_localize(None)
+    old = {"time": time, "W": 50, "Status": "Estimated"}
+    path = write(old, {"time": time, "W": USE_W, "Status": "Actual"})
+    if interleaved:
+        header, *lines = path.read_text().splitlines()
+        path.write_text("\n".join([header, *np.reshape(lines, (2, -1)).T.ravel()]))
+    np.testing.assert_allclose(read_meter(path, tz="Europe/Amsterdam"), USE_W)
+
+
 def test_a_drifting_logger_that_lost_its_seconds(write):
     time = STAMPS[0] + pd.to_timedelta(60 * np.arange(192) + 3 * (np.arange(192) % 16 != 5), "s")
     path = write({"time": (time - pd.Timedelta("2s")).floor("min"), "Wh": USE_W / 60})

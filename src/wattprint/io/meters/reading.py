@@ -19,7 +19,13 @@ from wattprint.io.meters.layouts.meter_table import MeterTable
 from wattprint.io.meters.layouts.opening import open_meter_table
 from wattprint.io.meters.physics import check_balance, mend_channels
 from wattprint.io.meters.power import Channel, as_channels
-from wattprint.io.meters.repeats import Rows, one_row_a_stamp, revision_ranks, with_lost_seconds
+from wattprint.io.meters.repeats import (
+    Rows,
+    copy_numbers,
+    one_row_a_stamp,
+    revision_ranks,
+    with_lost_seconds,
+)
 from wattprint.io.meters.selection import UNUSED, Circuits, Selection, select_series
 from wattprint.io.meters.temperature import read_temperature_c, temperature_at
 from wattprint.io.meters.timing import (
@@ -318,7 +324,12 @@ def _read_table(
         columns = [replace(column, numbers=column.numbers[taken.order]) for column in columns]
         own_stamps = with_lost_seconds(taken.of_stamps(stamps), columns[0].numbers, notes)
         index, zone_notes = place_in_time(
-            own_stamps, timing.clock, columns[0].numbers, tz=options.tz, source=source
+            own_stamps,
+            timing.clock,
+            columns[0].numbers,
+            tz=options.tz,
+            source=source,
+            series=copy_numbers(own_stamps),
         )
         rows = Rows(index, columns, taken.of(lengths_s))
         ranks = None if is_rising(index) else taken.of(revision_ranks(table, timing.date_order))

@@ -61,6 +61,23 @@ def with_lost_seconds(stamps: Stamps, numbers: np.ndarray, notes: list[str]) -> 
     return replace(stamps, microseconds=_spread(stamps_us, tick_us))
 
 
+def copy_numbers(stamps: Stamps) -> np.ndarray | None:
+    """Which time round each row's local stamp is written, in a file that repeats its rows.
+
+    Each copy lives through autumn's repeated hour on its own.
+    """
+    stamps_us = stamps.microseconds
+    if not stamps.are_local or (stamps_us[1:] > stamps_us[:-1]).all():
+        return None
+    steps_us = np.diff(stamps_us)
+    if np.mean(steps_us == 0) > 0.3:
+        places, counts = _places_in_runs(stamps_us)
+        return places % int(np.median(counts))
+    copies = np.cumsum(np.r_[False, steps_us < -60 * _MINUTE_US])
+    is_shuffled = copies[-1] > len(copies) / 20
+    return None if is_shuffled else copies
+
+
 def revision_ranks(table: Table, date_order: str | None) -> np.ndarray | None:
     """Numbers that are higher for the rows that replace others, if some column tells that."""
     orders: list[np.ndarray] = []
@@ -108,11 +125,16 @@ def _tick_us(stamps_us: np.ndarray) -> int:
     return next((t for t in (_MINUTE_US, _SECOND_US) if not (stamps_us % t).any()), 1000)
 
 
-def _spread(stamps_us: np.ndarray, tick_us: int) -> np.ndarray:
+def _places_in_runs(stamps_us: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place among its neighbours of the same stamp, and their number."""
     firsts = np.flatnonzero(np.r_[True, stamps_us[1:] != stamps_us[:-1]])
     counts = np.diff(firsts, append=len(stamps_us))
-    places = np.arange(len(stamps_us)) - np.repeat(firsts, counts)
-    return stamps_us + places * tick_us // np.repeat(counts, counts)
+    return np.arange(len(stamps_us)) - np.repeat(firsts, counts), np.repeat(counts, counts)
+
+
+def _spread(stamps_us: np.ndarray, tick_us: int) -> np.ndarray:
+    places, counts = _places_in_runs(stamps_us)
+    return stamps_us + places * tick_us // counts
 
 
 def _take_turns(numbers: np.ndarray, is_repeat: np.ndarray) -> bool:
