@@ -19,6 +19,7 @@ from wattprint.timeseries.changes import frozen_rows
 from wattprint.timeseries.intervals import IntervalSeries, summed
 
 _HOUR_S = 3600
+_DAY_S = 86_400
 _METER_ROLES = ("load", "net", "import")
 _GRID_ROLES = ("net", "import", "export")
 
@@ -140,6 +141,8 @@ def _right_way_round(channels: list[Channel], notes: list[str]) -> list[Channel]
             continue
         names = " and ".join(repr(channel.name) for channel in (meters if is_signed else clamp))
         net = _net(meters, [] if is_signed else exports)
+        if not is_signed and net.duration_s.sum() < _DAY_S:
+            continue  # registers say which way they count, and a few hours cannot gainsay that
         is_clock_known = not was_zone_guessed(notes)
         turned = reversed_stretch(net) if is_signed and len(meters) == 1 else None
         if turned is not None:

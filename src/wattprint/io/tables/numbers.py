@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
+from wattprint.io.tables.glossary import is_obis_code
 from wattprint.io.tables.header import MISSING_WORDS
 from wattprint.io.tables.table import Table, cast, is_text, sample_cells
 
@@ -25,7 +26,10 @@ def is_numeric(column: pa.ChunkedArray) -> bool:
     if not is_text(column):
         kind = column.type
         return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
-    cells = _tidy(pa.array(sample_cells(column), pa.string())).drop_null()
+    written = sample_cells(column)
+    if written and all(map(is_obis_code, written)):
+        return False
+    cells = _tidy(pa.array(written, pa.string())).drop_null()
     share = pc.mean(pc.match_substring_regex(cells, _LIKE_A_NUMBER)).as_py() or 0
     return share > 0.5
 

@@ -102,8 +102,11 @@ def drop_unstamped_rows(table: Table, name: str) -> Table:
     stamped = column.is_valid()
     if is_text(column):
         # Most stamps start with a digit, which is far quicker to test than a pattern.
-        cells = pc.min_max(column).as_py()
-        if cells["min"] is not None and not "0" <= cells["min"] <= cells["max"] < ":":
+        # Those that start with a year all have the same one, which is quicker still.
+        stamped = pc.starts_with(column, "2")
+        if not pc.all(stamped).as_py():
+            stamped = pc.and_(pc.greater_equal(column, "0"), pc.less(column, ":"))
+        if not pc.all(stamped).as_py():
             stamped = pc.match_substring_regex(column, r"\d[-/.:\d]\d")
     return table if pc.all(stamped, skip_nulls=False).as_py() else table.keep_rows(stamped)
 
