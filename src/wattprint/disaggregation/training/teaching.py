@@ -11,7 +11,13 @@ from wattprint.disaggregation.features.fine import SLOT_S, Slots
 from wattprint.disaggregation.inputs.appliances import OTHER_COLUMNS, class_named
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.base import ALIGN_SLOTS
-from wattprint.disaggregation.methods.loading import JOB, SHIPPED_NAME, own_estimator
+from wattprint.disaggregation.methods.loading import (
+    JOB,
+    SHIPPED_NAME,
+    own_estimator,
+    seasonal_estimator_for,
+)
+from wattprint.disaggregation.profile.learning import learn_own_use
 from wattprint.disaggregation.profile.survey import survey
 from wattprint.disaggregation.training.taught_runs import (
     HOUR_SLOTS,
@@ -85,6 +91,7 @@ def teach(
         )
     name = class_named(name, model.card.classes) or name
     with explaining_damage():
+        checked = learn_own_use(seasonal_estimator_for(model), checked)
         known = _known_appliances(model, checked)
 
     if plug is None:
