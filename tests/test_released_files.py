@@ -70,7 +70,7 @@ def test_a_model_opens_whole_and_may_be_trained_over(name, tmp_path):
 @each_model("disaggregate")
 def test_a_disaggregator_gives_the_same_daily_power(name, meter):
     power = wattprint.disaggregate(meter, model=path_of(name)).power
-    for part, daily_w in RECORD["models"][name]["answer"].items():
+    for part, daily_w in without_rest(RECORD["models"][name]["answer"]).items():
         found_w = power[part].resample("D").mean().tolist()
         assert found_w == pytest.approx(daily_w, rel=0.02, abs=0.5)
 

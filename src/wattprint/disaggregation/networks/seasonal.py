@@ -234,4 +234,4 @@ class SeasonalNetwork(nn.Module):
         presence = functional.binary_cross_entropy_with_logits(
             logits, present.nan_to_num(), reduction="none"
         )
-        return 4 * (error * weight).mean() + 0.5 * (presence * ~present.isnan()).mean()
+        return 4 * (error * weight).mean() + 0.8 * (presence * ~present.isnan()).mean()

@@ -60,7 +60,7 @@ def _metered(rng: Generator, year: Year) -> tuple[np.ndarray, np.ndarray, list[f
     if behind_panels:
         truth_w[-1] = year.solar_w
         net_w = use_w - truth_w[-1]
-    battery = not year.business and rng.random() < (0.12 if behind_panels else 0.008)
+    battery = not year.business and rng.random() < (0.18 if behind_panels else 0.008)
     if battery:
         net_w = with_battery(rng, np.nan_to_num(net_w)) + 0 * net_w
     # Within a quarter hour the home both takes and gives, as clouds pass and heaters click.

@@ -139,7 +139,7 @@ class YearMixer:
         return year
 
     def _add_car(self, rng: Generator, year: Year) -> None:
-        if "car_charger" in year.parts_w or rng.random() > 0.33:
+        if "car_charger" in year.parts_w or rng.random() > 0.4:
             return
         if year.solar_w is not None and rng.random() < 0.3:
             car_w = cars.on_surplus(rng, year.site, year.surplus_w)

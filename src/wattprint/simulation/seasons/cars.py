@@ -16,6 +16,7 @@ from wattprint.simulation.seasons.site import Site
 from wattprint.simulation.shapes import log_uniform
 
 _RATINGS_W = (1400, 1800, 2300, 2300, 2900, 3300, 3600, 3600, 4600, 5800, 6600, 7200, 7200, 7200)
+_HABIT_SHARES = (0.27, 0.24, 0.17, 0.24, 0.08)
 _LARGE_RATINGS_W = (7700, 9600, 11_000, 11_000, 11_000)
 
 
@@ -23,7 +24,7 @@ def plugged_in(rng: Generator, site: Site) -> np.ndarray:
     """It charges as soon as it is plugged in, or from a timer's start or up to its end."""
     rated_w = _rating(rng)
     day, length_h = _charges(rng, site, rated_w)
-    habit = rng.choice(["evening", "by day", "any time", "timer", "timer", "ready by"])
+    habit = rng.choice(["evening", "by day", "any time", "timer", "ready by"], p=_HABIT_SHARES)
     if habit == "timer":
         hour = settings(rng, site.days, 300, lambda: rng.integers(42, 54) / 2)[day]
         if rng.random() < 0.4:  # a random delay spares the grid
@@ -40,6 +41,8 @@ def plugged_in(rng: Generator, site: Site) -> np.ndarray:
     power_w = rated_w * rng.normal(1, 0.01, len(day))
     if rng.random() < 0.2:  # a second car, or another setting
         power_w[rng.random(len(day)) < rng.uniform(0.1, 0.5)] = _rating(rng)
+    if habit == "by day" and rng.random() < 0.6:  # its current is set by hand, to suit the sun
+        power_w = np.clip(power_w, 1800, 3600) * rng.uniform(rng.uniform(0.5, 0.9), 1, len(day))
     charge_w = sessions(site.days, start_h, length_h, power_w)
     taper_h = rng.choice([0, rng.uniform(0.1, 1)]) * (rng.random(len(day)) < 0.7)
     charge_w += sessions(site.days, start_h + length_h, taper_h, 0.4 * power_w)
@@ -78,7 +81,7 @@ def _rating(rng: Generator) -> float:
 
 def _charges(rng: Generator, site: Site, rated_w: float) -> tuple[np.ndarray, np.ndarray]:
     """The days on which it charges, and for how many hours."""
-    daily_wh = log_uniform(rng, 2000, min(16_000, 5 * rated_w))
+    daily_wh = log_uniform(rng, 1400, min(16_000, 5 * rated_w))
     battery_wh = rng.choice([9000, 13_000, 22_000, 40_000, 60_000, 75_000])
     often = np.clip(max(log_uniform(rng, 0.12, 1), 1.4 * daily_wh / battery_wh), 0, 0.95)
     at_weekends = np.where(site.weekend, rng.uniform(0.4, 1.4), 1)

@@ -51,5 +51,5 @@ def with_battery(rng: Generator, net_w: np.ndarray) -> np.ndarray:
             taken_w[:, quarter] = (after_wh - stored_wh) / QUARTER_H
             stored_wh = after_wh
     # It follows the home a moment late, so a little always crosses the meter.
-    slip_w = log_uniform(rng, 2, 40) * rng.normal(0.5, 1, net_w.shape)
+    slip_w = log_uniform(rng, 2, 120) * rng.normal(rng.uniform(-0.5, 1.5), 1, net_w.shape)
     return net_w + taken_w + slip_w * (taken_w != 0)
