@@ -40,7 +40,7 @@ from wattprint.io.meters.vocabulary import (
     side_role,
     stem,
 )
-from wattprint.io.tables.glossary import is_obis_code, mentions
+from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.names import words
 from wattprint.io.tables.numbers import numeric_columns, read_numbers
 from wattprint.io.tables.options import ReadingOptions
@@ -121,7 +121,6 @@ def select_series(
 ) -> Choice:
     """The series that make up the meter, and the circuits and outdoor temperature beside it."""
     numeric = numeric_columns(table, timing.columns)
-    numeric = [name for name in numeric if not is_obis_code(str(table.columns[name][0]))]
     states = [name for name in table.columns if words(name) == ["state"]]
     if layout.kind == "changes" and states:  # most entities' states may be words
         numeric = states
