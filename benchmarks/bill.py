@@ -24,13 +24,14 @@ from recipes.bill_cases import (
     estimate_of,
     fold_of,
     heavy_home,
+    ideal,
     measured_pumps,
     plain_home,
     refit_home,
     whole_path,
 )
 from recipes.heavy_data import HELD_OUT, SIERRA_CREST, read_heavy
-from recipes.shared_data import DATA, read_home
+from recipes.shared_data import DATA
 from wattprint.metrics.monthly import by_month, monthly_error, named_rightly
 
 COOLED = ("precon_9", "precon_17", "precon_32", "rhced_1")
@@ -57,11 +58,6 @@ def emporia(period: str) -> Case:
 
     truth_w = {HOT_WATER: circuit("Water Heater"), CLIMATE: circuit("Heat Pump")}
     return Case(f"emporia {period}", circuit("Mains"), truth_w, CAR)
-
-
-def ideal() -> Case:
-    table = read_home("ideal_65", ["water_heater"]).tz_convert("Europe/London")
-    return Case("ideal_65", table["aggregate"], {HOT_WATER: table["water_heater"]}, CAR)
 
 
 def real_homes() -> list[Case]:

@@ -113,6 +113,11 @@ def refit_home(name: str) -> Case:
     return Case(name, table.pop("aggregate"), {(part,): table[part] for part in table})
 
 
+def ideal() -> Case:
+    table = read_home("ideal_65", ["water_heater"]).tz_convert("Europe/London")
+    return Case("ideal_65", table["aggregate"], {HOT_WATER: table["water_heater"]}, CAR)
+
+
 def laid_on(home: Case, name: str, parts: Parts, load_w: pd.Series, period: str) -> Case:
     """A recorded load's first year on top of a home's use, in the same weeks of the year."""
     load_w = load_w[: load_w.index[0] + _YEAR]

@@ -28,6 +28,7 @@ from recipes.bill_cases import (
     estimate_of,
     fold_of,
     heavy_home,
+    ideal,
     laid_on,
     plain_home,
     refit_home,
@@ -111,7 +112,12 @@ def fine_cases() -> dict[str, list[Case]]:
     tank = heavy_home("uci_sceaux")
     return {
         "heating": [pump.days(200, 60), pump.days(260, 60)],
-        "water_heater": [tank.days(first, 45) for first in (30, 230, 500, 900)],
+        "water_heater": [
+            tank.days(30, 45),
+            tank.days(500, 45),
+            ideal().days(0, 45),
+            ideal().days(45, 45),
+        ],
         "car_charger": [car.days(0, 45) for car in constructed_cars("1min", 5)],
     }
 

@@ -9,6 +9,7 @@ import pandas as pd
 from wattprint.billing.costs import Costs
 from wattprint.billing.tariffs import tariff_for
 from wattprint.disaggregation.loads.description import describe
+from wattprint.disaggregation.profile.fusion import CLIMATE
 from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 
@@ -68,7 +69,7 @@ def summarise(
         name = appliance.name
         if name not in not_found:
             appliances[name] = part(name) | _use(breakdown, name)
-            if costs and not appliance.continuous:
+            if costs and not (appliance.continuous or name in CLIMATE):  # these cannot wait
                 appliances[name] |= costs.saving(name)
 
     always_on_w = float(energy_kwh["always_on"]) * WATT_SECONDS_PER_KWH / max(measured_s, 1)

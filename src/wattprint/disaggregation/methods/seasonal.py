@@ -94,7 +94,7 @@ class LargeLoads(NamedTuple):
 class SeasonalEstimator:
     """Without ``names_parts`` it serves for solar power alone.
 
-    For each part, ``fine_weight`` is how far the network for fine readings is believed over it.
+    For each part, ``fine_weight`` is how far the fine network is usually believed over it.
     """
 
     def __init__(self, model: Model, *, names_parts: bool = True) -> None:

@@ -35,7 +35,8 @@ def apply_profile(networks: Networks, meter: Meter, profile: HomeProfile, grid: 
     """The home's use, and its parts, on ``grid``."""
     large = estimate_large_loads(networks.seasonal, meter, profile, grid)
     use = own_use(meter, profile, large)
-    return add_loads(name_parts(networks, use, profile, large, grid), profile)
+    parts = estimate_appliances(networks.estimators, use, profile, grid)
+    return add_loads(with_large_loads(parts, networks.seasonal, use, profile, large), profile)
 
 
 def estimate_large_loads(
@@ -47,14 +48,6 @@ def estimate_large_loads(
     return seasonal.apply(
         meter, profile.seasons, grid.start_s, grid.start_s + grid.size * grid.step_s
     )
-
-
-def name_parts(
-    networks: Networks, use: Meter, profile: HomeProfile, large: LargeLoads | None, grid: Grid
-) -> Parts:
-    """The one answer of all the model's networks."""
-    appliances = estimate_appliances(networks.estimators, use, profile, grid)
-    return with_large_loads(appliances, networks.seasonal, use, profile, large)
 
 
 def estimate_appliances(

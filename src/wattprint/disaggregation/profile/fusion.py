@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from wattprint.disaggregation.features.seasonal import PARTS, QUARTER_S
-from wattprint.disaggregation.inputs.appliances import Appliance
+from wattprint.disaggregation.inputs.appliances import LARGE, Appliance
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
 from wattprint.disaggregation.profile.parts import Parts
@@ -19,15 +19,10 @@ from wattprint.timeseries.filling import fill_level
 from wattprint.timeseries.timeline import COARSE_S
 
 CLIMATE = ("heating", "cooling")
-# What counts as a run where the model has no word on it.
-_APPLIANCES = {
-    "heating": Appliance("heating", 150, 300, 900, continuous=True),
-    "cooling": Appliance("cooling", 150, 300, 900, continuous=True),
-    "water_heater": Appliance("water_heater", 300, 120, 300),
-    "car_charger": Appliance("car_charger", 600, 900, 900),
-}
+_APPLIANCES = LARGE | {"cooling": replace(LARGE["heating"], name="cooling")}
 # The seasonal network never answers quite zero. Heating keeps its stand-by draw.
 _LEAST_W = {"heating": 3, "cooling": 15, "water_heater": 15, "car_charger": 60}
+_LEANING = 4  # with twice the energy, a network has 16 times its usual say
 
 
 def is_business(profile: HomeProfile, seasonal: SeasonalEstimator) -> bool:
@@ -54,8 +49,8 @@ def with_large_presence(profile: HomeProfile, seasonal: SeasonalEstimator) -> Ho
             likelier = max(CLIMATE, key=seasons.probability.__getitem__)
             probability = fine * (name not in CLIMATE or name == likelier)
         elif fine is not None and name not in CLIMATE:
-            weight = seasonal.fine_weight[name]
-            probability = weight * fine + (1 - weight) * probability
+            # Each sees loads that the other cannot: a shower, or a tank that is hardly ever off.
+            probability = max(fine, probability)
         if probability < seasonal.least_probability[name]:
             absent.append(name)
     return replace(profile, absent=tuple(absent))
@@ -105,7 +100,7 @@ def with_large_loads(
         return parts
     # Those that switch sharply have the first claim on the meter.
     for name in reversed(coarse_w):
-        weight = _fine_weight(name, parts, seasonal, use, profile) if has_fine else 0
+        weight = _fine_weight(name, parts, use, profile) if has_fine else 0
         _blend(parts, rows[name], coarse_w[name], weight, profile.floor_w)
     return parts
 
@@ -123,13 +118,31 @@ def _tell_cooling(
     parts.confidence[rows["cooling"]] = parts.confidence[rows["heating"]]
 
 
-def _fine_weight(
-    name: str, parts: Parts, seasonal: SeasonalEstimator, use: Meter, profile: HomeProfile
-) -> np.ndarray | float:
-    """The fine network has no say where it found no such load, or the readings are too coarse."""
-    weight = seasonal.fine_weight[name]
-    if profile.presence.get("heating" if name in CLIMATE else name, 1) < 0.5:
-        return 0
+def with_fine_weights(
+    profile: HomeProfile, seasonal: SeasonalEstimator, parts: Parts, large: LargeLoads | None
+) -> HomeProfile:
+    """How far to believe the fine network in this home.
+
+    Both networks miss more than they invent, so the one that finds more gains weight.
+    """
+    if large is None or not set(seasonal.parts) & set(parts.names):
+        return profile
+    coarse_w = dict(zip(PARTS, np.nanmean(large.parts_w, axis=1).tolist(), strict=True))
+    coarse_w |= dict.fromkeys(CLIMATE, coarse_w["heating"] + coarse_w["cooling"])
+    weights = {}
+    for name in PARTS:
+        own = "heating" if name in CLIMATE else name
+        usual = seasonal.fine_weight[name]
+        if own in parts.names and profile.presence.get(own, 1) >= 0.5:
+            found_w = float(np.nanmean(parts.power_w[parts.names.index(own)]))
+            fine = usual * (found_w + 1) ** _LEANING
+            weights[name] = round(fine / (fine + (1 - usual) * (coarse_w[name] + 1) ** _LEANING), 2)
+    return replace(profile, fine_weight=weights)
+
+
+def _fine_weight(name: str, parts: Parts, use: Meter, profile: HomeProfile) -> np.ndarray | float:
+    """The fine network has no say where the readings are too coarse for it."""
+    weight = profile.fine_weight.get(name, 0)
     timeline = use.timeline
     if timeline.spacing_s.max() <= COARSE_S:
         return weight

@@ -12,14 +12,18 @@ from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstima
 from wattprint.disaggregation.profile.always_on import floor_of, with_always_on
 from wattprint.disaggregation.profile.applying import (
     Networks,
+    estimate_appliances,
     estimate_large_loads,
-    name_parts,
     resolved_by,
 )
 from wattprint.disaggregation.profile.claims import find_loads
-from wattprint.disaggregation.profile.fusion import with_large_presence
+from wattprint.disaggregation.profile.fusion import (
+    with_fine_weights,
+    with_large_loads,
+    with_large_presence,
+)
 from wattprint.disaggregation.profile.parts import Parts
-from wattprint.disaggregation.profile.profile import HomeProfile, corrected
+from wattprint.disaggregation.profile.profile import HomeProfile, as_known, corrected
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.profile.supply import own_use, supply_of
 from wattprint.disaggregation.profile.survey import survey
@@ -45,7 +49,7 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
     # What these readings cannot show is not absent, should the profile meet finer ones.
     shown = [one.name for one in compress(main.appliances, resolved_by([main], grid.step_s)[0])]
     if shown:
-        surveyed = survey(main, use)
+        surveyed = survey(main, use, has=as_known("has", home.has, networks.names))
         profile = replace(
             profile,
             absent=tuple(name for name in surveyed.absent if name in shown),
@@ -54,7 +58,9 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
         )
     profile = with_large_presence(profile, networks.seasonal)
     profile = corrected(profile, home, networks.names)
-    parts = name_parts(networks, use, profile, large, grid)
+    parts = estimate_appliances(networks.estimators, use, profile, grid)
+    profile = with_fine_weights(profile, networks.seasonal, parts, large)
+    parts = with_large_loads(parts, networks.seasonal, use, profile, large)
     if main.presence is not None:
         idle = _never_on(parts)
         parts.power_w[np.isin(parts.names, idle)] *= 0

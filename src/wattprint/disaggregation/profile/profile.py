@@ -41,6 +41,8 @@ class HomeProfile:
         The probability that the home has each appliance, as its runs show.
     seasons
         What the network for the large loads made of the recording, week by week.
+    fine_weight
+        For each large load, how far the network for fine readings is believed over that one.
     supply
         ``"grid"``; ``"solar"`` for a net meter; or ``"hidden_solar"`` or ``"battery"`` where those
         hide some of the home's use from it.
@@ -63,6 +65,7 @@ class HomeProfile:
     step_s: int = SLOT_S
     presence: dict[str, float] = field(default_factory=dict)
     seasons: Seasons | None = field(default=None, repr=False)
+    fine_weight: dict[str, float] = field(default_factory=dict, repr=False)
     supply: Supply = "grid"
     floor_w: float = 0
     always_on_by_month_w: tuple[tuple[int, float], ...] = field(default=(), repr=False)
