@@ -125,10 +125,10 @@ def naming() -> None:
     """Monthly error / share of the credit left after subtraction, on the held-out homes."""
     folds = {fold: wattprint.load_model(model_path(fold)) for fold in FOLDS}
     fine = {fold: own_estimator(model) for fold, model in folds.items()}
-    coarse = coarse_estimators(folds["odd"].card.settings["coarse"])
+    coarse = folds["odd"].card.settings["coarse"]
 
     def row(period_s: int) -> list[str]:
-        estimators = coarse if period_s in COARSE_PERIODS_S else fine
+        estimators = coarse_estimators(coarse, period_s) if period_s in COARSE_PERIODS_S else fine
         names = [one.name for one in estimators["odd"].appliances]
         table = calibration.energies(estimators, partial(HeldOutHome.at, period_s=period_s), names)
         verdicts = calibration.verdicts(table)

@@ -76,11 +76,11 @@ def fine_estimators(settings: Settings) -> dict[str, Estimator]:
     return {fold: own_estimator(whole_model(fold, settings)) for fold in FOLDS}
 
 
-def coarse_estimators(coarse: Settings) -> dict[str, Estimator]:
+def coarse_estimators(coarse: Settings, period_s: int = 0) -> dict[str, Estimator]:
     """Each names all of its appliances at every period, whatever ``coarse`` says of that."""
     longest = {"longest_period_s": COARSE_PERIODS_S[-1]}
     settings = {"coarse": {name: own | longest for name, own in coarse.items()}}
-    return {fold: CoarseEstimator(whole_model(fold, settings), 0) for fold in FOLDS}
+    return {fold: CoarseEstimator(whole_model(fold, settings), period_s) for fold in FOLDS}
 
 
 def calibrate_fine() -> dict[str, Any]:
@@ -108,24 +108,23 @@ def calibrate_coarse() -> dict[str, Any]:
     for name, own in coarse.items():
         own |= {"presence": presence[name], "on_chance": on_probability[name]}
 
-    # For each appliance, the limits on its presence with which it has passed at every period yet.
-    limits = {name: list(LEAST_PRESENCE) for name in coarse}
-    chosen = dict.fromkeys(coarse, LEAST_PRESENCE[0])
+    # Each is judged without the limits of the shorter periods.
+    estimators = coarse_estimators(coarse)
+    named = list(coarse)
     for period_s, reading in readings.items():
-        if not limits:
-            break
-        table = calibration.energies(coarse_estimators(coarse), reading, limits)
+        table = calibration.energies(estimators, reading, named)
         verdicts = {limit: calibration.verdicts(table, limit) for limit in LEAST_PRESENCE}
-        for name in list(limits):
-            limits[name] = [limit for limit in limits[name] if verdicts[limit][name].passes]
-            if limits[name]:
-                chosen[name] = limits[name][0]
+        for name in list(named):
+            passing = [limit for limit in LEAST_PRESENCE if verdicts[limit][name].passes]
+            limit = min(passing or LEAST_PRESENCE)
+            print(f"{period_s} s, {name}, from {limit}: {verdicts[limit][name]}", file=sys.stderr)
+            if passing:
                 coarse[name]["longest_period_s"] = period_s
+                coarse[name].setdefault("least_logits", []).append(round(float(logit(limit)), 3))
             else:
-                del limits[name]
-            print(f"{period_s} s, {name}: {verdicts[chosen[name]][name]}", file=sys.stderr)
-    for name, own in coarse.items():
-        own["presence"]["bias"] = round(own["presence"]["bias"] - float(logit(chosen[name])), 3)
+                named.remove(name)
+        if not named:
+            break
     return coarse
 
 

@@ -79,9 +79,13 @@ class CoarseEstimator(Estimator):
 
 
 def _presence_weights(settings: dict[str, Any], period_s: float) -> Weights:
-    if "presence" in settings:
-        return settings["presence"]
-    return weights_of_limit(np.interp(period_s, features.PERIODS_S, settings["least_sureness"]))
+    """A slower meter has more look-alikes, so each period has its own limit on presence."""
+    if "presence" not in settings:
+        return weights_of_limit(np.interp(period_s, features.PERIODS_S, settings["least_sureness"]))
+    weights = settings["presence"]
+    limits = settings.get("least_logits", [0])
+    limit = np.interp(period_s, features.PERIODS_S[: len(limits)], limits)
+    return weights | {"bias": weights["bias"] - float(limit)}
 
 
 def fit_coarse(training_set: TrainingSet) -> bytes:
