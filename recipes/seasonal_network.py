@@ -50,7 +50,7 @@ WARM_DAY_C = 17
 YEARS_A_BATCH = 4
 PLANS = {
     "fold": Plan(8000, learning_rate=3e-3, optimiser="muon"),
-    "all": Plan(3000, learning_rate=1e-3, optimiser="muon", seed=1),
+    "all": Plan(8000, learning_rate=2e-3, optimiser="muon", seed=1),
 }
 
 

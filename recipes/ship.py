@@ -115,8 +115,7 @@ def fine_cases() -> dict[str, list[Case]]:
         "water_heater": [
             tank.days(30, 45),
             tank.days(500, 45),
-            ideal().days(0, 45),
-            ideal().days(45, 45),
+            ideal(),
         ],
         "car_charger": [car.days(0, 45) for car in constructed_cars("1min", 5)],
     }
