@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from recipes.held_out import HeldOutHome, mixed_homes, recorded_homes
 from wattprint.disaggregation.features.fine import SLOT_S
 from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD
 from wattprint.disaggregation.methods.base import Estimate, Estimator
 from wattprint.disaggregation.methods.chunks import plan_chunks, run_chunks
-from wattprint.disaggregation.methods.presence import STATISTICS, block_statistics
+from wattprint.disaggregation.methods.presence import BLOCK_DAYS, STATISTICS, block_statistics
 from wattprint.disaggregation.profile.survey import estimate_home, survey
 from wattprint.timeseries.timeline import resample
 
@@ -22,6 +22,8 @@ from wattprint.timeseries.timeline import resample
 # subtracting it from the meter must leave no more than this share of its credit.
 MOST_MONTHLY_ERROR = 0.35
 MOST_CREDIT_LEFT = 0.1
+# A part may need more than even odds of being there, for an absent one to get no credit.
+LEAST_PRESENCE = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 
 _BLOCKS_DAYS = (1, 3, 7, 14, 20)
 _BLOCKS_OF_A_LENGTH = 4
@@ -29,6 +31,8 @@ _BLOCKS_OF_A_LENGTH = 4
 _PRIOR = dict.fromkeys(STANDARD, 0.7) | dict.fromkeys(LARGE, 0.45)
 _ON_PROBABILITIES = np.arange(0.2, 0.81, 0.05).round(2)
 _LONG_DAYS = 20
+_SHORT_DAYS = 2
+_SHORT_MARGIN = 0.5
 # More of these must never make an appliance less likely.
 _EVIDENCE = ("score", "sure_power", "sure_time", "sure_days")
 # The blocks of a home say much the same, so they count as about this many examples in all.
@@ -131,9 +135,9 @@ def _fit_presence(name: str, rows: pd.DataFrame) -> dict[str, float]:
     penalty = statistics.var(axis=0) / _EFFECTIVE_EXAMPLES
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logit = statistics @ weights
-        loss = weight @ (np.logaddexp(0, logit) - present * logit) + penalty @ weights**2 / 2
-        return loss, (weight * (expit(logit) - present)) @ statistics + penalty * weights
+        logits = statistics @ weights
+        loss = weight @ (np.logaddexp(0, logits) - present * logits) + penalty @ weights**2 / 2
+        return loss, (weight * (expit(logits) - present)) @ statistics + penalty * weights
 
     bounds = [(0 if key in _EVIDENCE else None, None) for key in STATISTICS]
     fitted = minimize(loss_and_gradient, np.zeros(len(STATISTICS)), jac=True, bounds=bounds)
@@ -185,12 +189,16 @@ def _tally(estimate: Estimate, row: int, truth_w: np.ndarray, on_w: float) -> np
 
 
 def energies(
-    estimators: dict[str, Estimator], reading: Reading, names: Collection[str]
+    estimators: dict[str, Estimator],
+    reading: Reading,
+    names: Collection[str],
+    *,
+    mixed: bool = True,
 ) -> pd.DataFrame:
     """A row for each of these parts in each home that has it and was recorded for weeks."""
     rows = []
     for fold, estimator in estimators.items():
-        for home in [*recorded_homes(fold), *mixed_homes(fold)[::3]]:
+        for home in [*recorded_homes(fold), *(mixed_homes(fold)[::3] if mixed else [])]:
             wanted = [one for one in home.running() if one in names]
             if home.name == "ideal_65":  # its plugs report too seldom to be subtracted
                 wanted = [one for one in wanted if one in LARGE]
@@ -235,3 +243,38 @@ def verdicts(table: pd.DataFrame, least_presence: float = 0.5) -> dict[str, Verd
     errors = (sums["error"] / sums["truth"]).groupby("name").median()
     left = (sums["left"] / (sums["credit"] + 1e-9)).groupby("name").median()
     return {name: Verdict(float(errors[name]), float(left[name])) for name in errors.index}
+
+
+def with_limits(estimators: dict[str, Estimator]) -> list[dict[str, float]]:
+    """The fine network's presence weights, moved so that even odds decide as they should.
+
+    Over a fortnight, the limit is the least at which subtraction removes a part's credit, unless
+    that loses it in a recorded home. Over two days, it keeps the part in every short home.
+    """
+    first = next(iter(estimators.values()))
+    names = [appliance.name for appliance in first.appliances]
+    long = energies(estimators, lambda home: home, names, mixed=False)
+    short = defaultdict(list)
+    for fold, estimator in estimators.items():
+        for home in recorded_homes(fold):
+            if home.days <= _SHORT_DAYS:
+                presence = survey(estimator, home.meter).presence
+                for name in STANDARD.keys() & set(home.running()):
+                    short[name].append(logit(presence[name]) - _SHORT_MARGIN)
+
+    moved = []
+    for name, weights in zip(names, first.presence or [], strict=True):
+        own = long[long["name"] == name]
+        limits = [
+            limit
+            for limit in LEAST_PRESENCE
+            if limit <= own["presence"].min()
+            and verdicts(own, limit)[name].credit_left <= MOST_CREDIT_LEFT
+        ]
+        logits = [logit(min(limits, default=0.5)), min([0, *short[name]])]
+        slope, intercept = np.polyfit([BLOCK_DAYS**-0.5, _SHORT_DAYS**-0.5], logits, 1)
+        changes = {"bias": intercept, "brevity": slope}
+        moved.append(
+            {key: round(float(one - changes.get(key, 0)), 3) for key, one in weights.items()}
+        )
+    return moved

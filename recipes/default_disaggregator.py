@@ -21,6 +21,7 @@ import pandas as pd
 from scipy.special import logit
 
 from recipes import calibration
+from recipes.calibration import LEAST_PRESENCE
 from recipes.held_out import HeldOutHome
 from recipes.networks import BASE, NETWORKS, PARTS, data_of, homes_of, network_path, train
 from recipes.shared_data import BUILD, FOLDS, read_columns, read_home
@@ -38,8 +39,6 @@ from wattprint.timeseries.timeline import resample
 # Steps of the base, and of each stage after it.
 STEPS = {"fine": (10_000, 6000), "coarse": (6000, 3000)}
 COARSE_PERIODS_S = (300, 600, 900, 1800)
-# A coarse part may need more than even odds of being there, for an absent one to get no credit.
-LEAST_PRESENCE = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
 FINE_READINGS: list[calibration.Reading] = [
     lambda home: home,
     partial(HeldOutHome.at, period_s=30, counter=True),
@@ -87,10 +86,11 @@ def calibrate_fine() -> dict[str, Any]:
     estimators = fine_estimators({})
     presence = calibration.presence_weights(estimators, FINE_READINGS)
     on_probability = calibration.on_probabilities(estimators, FINE_READINGS[0])
-    return {
+    settings = {
         "presence": [presence[name] for name in CLASSES],
         "on_chance": [on_probability[name] for name in CLASSES],
     }
+    return settings | {"presence": calibration.with_limits(fine_estimators(settings))}
 
 
 def calibrate_coarse() -> dict[str, Any]:
