@@ -50,7 +50,7 @@ from wattprint.models.runtime import open_graph
 SEED = 1
 # How many misses one false claim is worth. A false trait takes every large load's name away.
 COST_OF_FALSE = {**dict.fromkeys(PARTS, 1.5), **dict.fromkeys(TRAITS, 5)}
-FINE_WEIGHTS = (0.0, 0.25, 0.5, 0.75, 1.0)
+FINE_WEIGHTS = (0.01, 0.2, 0.5, 0.8)
 # The mixed years together count as this many homes.
 MIXED_HOMES = 3
 CC_BY = "CC BY 4.0"
@@ -99,16 +99,17 @@ def least_probabilities(mixer: YearMixer) -> dict[str, float]:
         cost = COST_OF_FALSE[name] * (claimed & (truth == 0)).sum(1) + (
             ~claimed & (truth == 1)
         ).sum(1)
-        # Neighbouring candidates steady a choice that a few cases would sway.
+        # Neighbouring candidates steady a choice that a few cases would sway, and of those
+        # within one case of the best, the middle one is taken.
         cost = np.convolve(np.pad(cost, 2, mode="edge"), [1, 2, 3, 2, 1], "valid")
-        least[name] = round(float(candidates[cost.argmin()]), 2)
+        least[name] = round(float(np.median(candidates[cost <= cost.min() + 9])), 2)
     return least
 
 
 def fine_cases() -> dict[str, list[Case]]:
     """For each large load, real ones at a minute or finer."""
     pump_w = devices("ampds")["ampds_HPE"]["power"]
-    pump = laid_on(plain_home("refit_2"), "ampds", CLIMATE, pump_w, "1min")
+    pump = laid_on(plain_home("refit_2").days(240, 400), "ampds", CLIMATE, pump_w, "1min")
     tank = heavy_home("uci_sceaux")
     return {
         "heating": [pump.days(200, 60), pump.days(260, 60)],
@@ -171,7 +172,11 @@ def ratios_of(case: Case, answer: Breakdown) -> dict[str, float]:
         estimate_w = estimate_of(answer, parts)
         error_w = (estimate_w - truth_w).reindex(estimate_w.index)
         known = error_w.notna()
-        if parts != SOLAR and known.mean() > 0.5 and estimate_w[known].sum() > 0:
+        if (
+            parts != SOLAR
+            and known.sum() > 0.5 * estimate_w.count()
+            and estimate_w[known].sum() > 0
+        ):
             ratio = 1 - error_w[known].sum() / estimate_w[known].sum()
             # One machine's sub-meter is taken to speak for its heating and cooling alike.
             ratios |= dict.fromkeys(set(parts) - set(HOT_WATER) or parts, ratio)

@@ -102,8 +102,7 @@ class SeasonalEstimator:
         self.parts = PARTS if names_parts else ()
         self.least_probability: dict[str, float] = settings["least_probability"]
         self.fine_weight: dict[str, float] = settings["fine_weight"]
-        for taught in model.card.settings.get("taught", []):
-            self.fine_weight = self.fine_weight | {taught["name"]: 1}
+        self.taught = model.card.taught
         self._encoder = model.arrays["seasonal_encoder"].tobytes()
         self._decoder = model.arrays["seasonal_decoder"].tobytes()
         self.network = zlib.crc32(self._decoder)

@@ -10,7 +10,7 @@ from wattprint.disaggregation.methods.base import ALIGN_SLOTS, Estimator
 from wattprint.disaggregation.methods.chunks import fit_under, plan_chunks, run_chunks
 from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
 from wattprint.disaggregation.profile.claims import add_loads
-from wattprint.disaggregation.profile.fusion import has_cooling, with_large_loads
+from wattprint.disaggregation.profile.fusion import has_cooling, with_large_loads, with_large_rows
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.disaggregation.profile.supply import own_use
@@ -36,6 +36,7 @@ def apply_profile(networks: Networks, meter: Meter, profile: HomeProfile, grid: 
     large = estimate_large_loads(networks.seasonal, meter, profile, grid)
     use = own_use(meter, profile, large)
     parts = estimate_appliances(networks.estimators, use, profile, grid)
+    parts = with_large_rows(parts, networks.seasonal, profile, large)
     return add_loads(with_large_loads(parts, networks.seasonal, use, profile, large), profile)
 
 

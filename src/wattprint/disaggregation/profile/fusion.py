@@ -6,8 +6,10 @@ from cooling, so its ``heating`` is both until they are told apart here.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from wattprint.disaggregation.features.seasonal import PARTS, QUARTER_S
 from wattprint.disaggregation.inputs.appliances import LARGE, Appliance
@@ -18,6 +20,8 @@ from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.timeseries.filling import fill_level
 from wattprint.timeseries.timeline import COARSE_S
 
+_LOOK_ALIKES = ("water_heater", "car_charger")
+_LONGEST_SHOWER_S = 1200
 CLIMATE = ("heating", "cooling")
 _APPLIANCES = LARGE | {"cooling": replace(LARGE["heating"], name="cooling")}
 # The seasonal network never answers quite zero. Heating keeps its stand-by draw.
@@ -42,16 +46,16 @@ def with_large_presence(profile: HomeProfile, seasonal: SeasonalEstimator) -> Ho
         return profile
     absent = [name for name in profile.absent if name not in PARTS]
     for name in PARTS:
-        probability = seasons.probability[name]
+        seen = seasons.probability[name] >= seasonal.least_probability[name]
         fine = profile.presence.get("heating" if name in CLIMATE else name)
         if fine is not None and not seasons.are_enough:
             # Of heating and cooling, the runs belong to the likelier.
             likelier = max(CLIMATE, key=seasons.probability.__getitem__)
-            probability = fine * (name not in CLIMATE or name == likelier)
+            seen = fine >= 0.5 and (name not in CLIMATE or name == likelier)
         elif fine is not None and name not in CLIMATE:
             # Each sees loads that the other cannot: a shower, or a tank that is hardly ever off.
-            probability = max(fine, probability)
-        if probability < seasonal.least_probability[name]:
+            seen = seen or fine >= 0.5
+        if not seen:
             absent.append(name)
     return replace(profile, absent=tuple(absent))
 
@@ -71,6 +75,36 @@ def large_appliances(
     return [*appliances, *(_APPLIANCES[name] for name in PARTS if name not in names)]
 
 
+def with_large_rows(
+    parts: Parts, seasonal: SeasonalEstimator, profile: HomeProfile, large: LargeLoads | None
+) -> Parts:
+    """Give each large load a row, with the fine network's runs under their likeliest names."""
+    appliances = large_appliances(parts.appliances, seasonal, profile)
+    has_fine = any(name in parts.names for name in seasonal.parts)
+    parts = parts.only(np.array([one in appliances for one in parts.appliances], bool))
+    if len(appliances) == len(parts.appliances):
+        return parts
+    parts = parts.extended(appliances[len(parts.appliances) :])
+    if not (has_fine and large and profile.seasons):
+        return parts
+    present = [name for name in PARTS if name not in profile.absent]
+    if "cooling" in present:
+        _tell_cooling(parts, large, with_heating="heating" in present)
+    if not profile.seasons.are_enough:
+        return parts
+    seen = [
+        one
+        for one in present
+        if profile.seasons.probability[one] >= seasonal.least_probability[one]
+    ]
+    for name, look_alike in permutations(_LOOK_ALIKES):
+        if name in present and name not in seasonal.taught:
+            _give_up_runs(parts, name, [other for other in present if other != name], large)
+            if look_alike in seen and name not in seen:
+                _give_up_long_runs(parts, name, look_alike)
+    return parts
+
+
 def with_large_loads(
     parts: Parts,
     seasonal: SeasonalEstimator,
@@ -78,44 +112,53 @@ def with_large_loads(
     profile: HomeProfile,
     large: LargeLoads | None,
 ) -> Parts:
-    """Give each large load a row, unless the readings cannot show them."""
-    has_fine = any(name in parts.names for name in seasonal.parts)
-    appliances = large_appliances(parts.appliances, seasonal, profile)
-    parts = parts.only(np.array([one in appliances for one in parts.appliances], bool))
-    added = appliances[len(parts.appliances) :]
-    if not (seasonal.parts and "cooling" in [one.name for one in appliances]):
-        return parts
-    parts = parts.extended(added)
-    rows = {name: parts.names.index(name) for name in PARTS}
-    if large is None:
-        return parts
-    coarse_w = {
-        name: large.on(part_w * (part_w >= _LEAST_W[name]), parts.grid)
-        for name, part_w in zip(PARTS, large.parts_w, strict=True)
-        if name not in profile.absent
-    }
-    if has_fine and "cooling" in coarse_w:
-        _tell_cooling(parts, rows, large, with_heating="heating" in coarse_w)
-    if not (profile.seasons and profile.seasons.are_enough):
+    """Blend the seasonal network's answer into the large loads' rows."""
+    enough = profile.seasons is not None and profile.seasons.are_enough
+    if not (large and enough and seasonal.parts and "cooling" in parts.names):
         return parts
     # Those that switch sharply have the first claim on the meter.
-    for name in reversed(coarse_w):
-        weight = _fine_weight(name, parts, use, profile) if has_fine else 0
-        _blend(parts, rows[name], coarse_w[name], weight, profile.floor_w)
+    for name in reversed(PARTS):
+        if name not in profile.absent:
+            part_w = large.parts_w[PARTS.index(name)]
+            coarse_w = large.on(part_w * (part_w >= _LEAST_W[name]), parts.grid)
+            weight = _fine_weight(name, parts, use, profile)
+            _blend(parts, parts.names.index(name), coarse_w, weight, profile.floor_w)
     return parts
 
 
-def _tell_cooling(
-    parts: Parts, rows: dict[str, int], large: LargeLoads, *, with_heating: bool
-) -> None:
+def _tell_cooling(parts: Parts, large: LargeLoads, *, with_heating: bool) -> None:
     """Move the fine network's runs to cooling in the hours when the seasonal one says so."""
     cools = np.ones(parts.grid.size, bool)
     if with_heating:
         excess_w = large.parts_w[PARTS.index("cooling")] - large.parts_w[PARTS.index("heating")]
         cools = large.on(np.repeat(excess_w.reshape(-1, 4).sum(axis=1), 4), parts.grid) > 0
-    parts.power_w[rows["cooling"]] += parts.power_w[rows["heating"]] * cools
-    parts.power_w[rows["heating"]] *= ~cools
-    parts.confidence[rows["cooling"]] = parts.confidence[rows["heating"]]
+    _move(parts, "heating", "cooling", np.flatnonzero(cools))
+
+
+def _give_up_runs(parts: Parts, name: str, others: Sequence[str], large: LargeLoads) -> None:
+    """Over a few hours a car looks like a tank, so the habits of weeks decide between them."""
+    own_w = parts.power_w[parts.names.index(name)]
+    # A run's first and last quarter hour hold only some of it.
+    nearby_w = dict(zip(PARTS, maximum_filter1d(np.nan_to_num(large.parts_w), 3), strict=True))
+    for other in others:
+        larger_w = large.on(nearby_w[other] * (nearby_w[other] > 2 * nearby_w[name]), parts.grid)
+        _move(parts, name, other, np.flatnonzero((own_w > 0) & (larger_w > 0.5 * own_w)))
+
+
+def _give_up_long_runs(parts: Parts, name: str, other: str) -> None:
+    """Where the weeks show only one of the two, every run that outlasts a shower is its own."""
+    running = (parts.power_w[parts.names.index(name)] >= _APPLIANCES[name].on_w).view(np.uint8)
+    samples = _LONGEST_SHOWER_S // parts.grid.step_s | 1
+    lasting = maximum_filter1d(minimum_filter1d(running, samples), samples)
+    _move(parts, name, other, np.flatnonzero(lasting))
+
+
+def _move(parts: Parts, source: str, target: str, at: np.ndarray) -> None:
+    giver = parts.names.index(source)
+    taker = parts.names.index(target)
+    parts.confidence[taker, at] = np.fmax(parts.confidence[giver, at], parts.confidence[taker, at])
+    parts.power_w[taker, at] += parts.power_w[giver, at]
+    parts.power_w[giver, at] *= 0
 
 
 def with_fine_weights(
@@ -125,18 +168,16 @@ def with_fine_weights(
 
     Both networks miss more than they invent, so the one that finds more gains weight.
     """
-    if large is None or not set(seasonal.parts) & set(parts.names):
+    if large is None or not set(PARTS) <= set(seasonal.parts) & set(parts.names):
         return profile
-    coarse_w = dict(zip(PARTS, np.nanmean(large.parts_w, axis=1).tolist(), strict=True))
-    coarse_w |= dict.fromkeys(CLIMATE, coarse_w["heating"] + coarse_w["cooling"])
     weights = {}
-    for name in PARTS:
-        own = "heating" if name in CLIMATE else name
-        usual = seasonal.fine_weight[name]
-        if own in parts.names and profile.presence.get(own, 1) >= 0.5:
-            found_w = float(np.nanmean(parts.power_w[parts.names.index(own)]))
-            fine = usual * (found_w + 1) ** _LEANING
-            weights[name] = round(fine / (fine + (1 - usual) * (coarse_w[name] + 1) ** _LEANING), 2)
+    for name, coarse_w in zip(PARTS, large.parts_w, strict=True):
+        found_w = float(np.nanmean(parts.power_w[parts.names.index(name)]))
+        usual = 1 if name in seasonal.taught else seasonal.fine_weight[name]
+        if found_w > 0:
+            fine = usual * found_w**_LEANING
+            coarse = (1 - usual) * float(np.nanmean(coarse_w)) ** _LEANING
+            weights[name] = round(fine / (fine + coarse), 2)
     return replace(profile, fine_weight=weights)
 
 

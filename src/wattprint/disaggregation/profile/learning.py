@@ -21,6 +21,7 @@ from wattprint.disaggregation.profile.fusion import (
     with_fine_weights,
     with_large_loads,
     with_large_presence,
+    with_large_rows,
 )
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile, as_known, corrected
@@ -59,6 +60,7 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
     profile = with_large_presence(profile, networks.seasonal)
     profile = corrected(profile, home, networks.names)
     parts = estimate_appliances(networks.estimators, use, profile, grid)
+    parts = with_large_rows(parts, networks.seasonal, profile, large)
     profile = with_fine_weights(profile, networks.seasonal, parts, large)
     parts = with_large_loads(parts, networks.seasonal, use, profile, large)
     if main.presence is not None:
