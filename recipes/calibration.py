@@ -32,7 +32,8 @@ _PRIOR = dict.fromkeys(STANDARD, 0.7) | dict.fromkeys(LARGE, 0.45)
 _ON_PROBABILITIES = np.arange(0.2, 0.81, 0.05).round(2)
 _LONG_DAYS = 20
 _SHORT_DAYS = 2
-_SHORT_MARGIN = 0.5
+# In logits: how far a limit stays below the least presence of a part that is there.
+_MARGIN = 0.5
 # More of these must never make an appliance less likely.
 _EVIDENCE = ("score", "sure_power", "sure_time", "sure_days")
 # The blocks of a home say much the same, so they count as about this many examples in all.
@@ -248,8 +249,8 @@ def verdicts(table: pd.DataFrame, least_presence: float = 0.5) -> dict[str, Verd
 def with_limits(estimators: dict[str, Estimator]) -> list[dict[str, float]]:
     """The fine network's presence weights, moved so that even odds decide as they should.
 
-    Over a fortnight, the limit is the least at which subtraction removes a part's credit, unless
-    that loses it in a recorded home. Over two days, it keeps the part in every short home.
+    Over a fortnight, the limit is the least at which subtraction removes a part's credit, but never
+    near to losing it in a recorded home. Over two days, it keeps the part in every short home.
     """
     first = next(iter(estimators.values()))
     names = [appliance.name for appliance in first.appliances]
@@ -260,18 +261,16 @@ def with_limits(estimators: dict[str, Estimator]) -> list[dict[str, float]]:
             if home.days <= _SHORT_DAYS:
                 presence = survey(estimator, home.meter).presence
                 for name in STANDARD.keys() & set(home.running()):
-                    short[name].append(logit(presence[name]) - _SHORT_MARGIN)
+                    short[name].append(logit(presence[name]) - _MARGIN)
 
     moved = []
     for name, weights in zip(names, first.presence or [], strict=True):
         own = long[long["name"] == name]
-        limits = [
-            limit
-            for limit in LEAST_PRESENCE
-            if limit <= own["presence"].min()
-            and verdicts(own, limit)[name].credit_left <= MOST_CREDIT_LEFT
-        ]
-        logits = [logit(min(limits, default=0.5)), min([0, *short[name]])]
+        lowest = logit(own["presence"].min())  # NaN for a part that no recorded home has
+        safe = [limit for limit in LEAST_PRESENCE if logit(limit) <= lowest - _MARGIN]
+        enough = [one for one in safe if verdicts(own, one)[name].credit_left <= MOST_CREDIT_LEFT]
+        limit = min(enough, default=max(safe, default=0.5))
+        logits = [logit(limit), min([0, *short[name]])]
         slope, intercept = np.polyfit([BLOCK_DAYS**-0.5, _SHORT_DAYS**-0.5], logits, 1)
         changes = {"bias": intercept, "brevity": slope}
         moved.append(
