@@ -9,8 +9,8 @@ import pandas as pd
 
 from recipes.heavy_data import SIERRA_CREST, chargers, devices, read_heavy
 from recipes.shared_data import BUILD, FOLDS, read_columns, read_home
-from recipes.training_set import CLASSES
 from wattprint import Breakdown, Model, disaggregate
+from wattprint.disaggregation.inputs.appliances import STANDARD
 from wattprint.metrics.monthly import by_month
 from wattprint.timeseries.timeline import resample
 
@@ -108,8 +108,12 @@ def plain_home(name: str) -> Case:
 
 @cache
 def refit_home(name: str) -> Case:
-    """With its appliances' sub-meters, in 30 s means."""
-    table = read_home(name, CLASSES).apply(resample, period_s=30).tz_convert("Europe/London")
+    """With its appliances' sub-meters, in 30 s means. One heater's plug is not all its heating."""
+    table = (
+        read_home(name, [*STANDARD, "tumble_dryer"])
+        .apply(resample, period_s=30)
+        .tz_convert("Europe/London")
+    )
     return Case(name, table.pop("aggregate"), {(part,): table[part] for part in table})
 
 
