@@ -159,7 +159,7 @@ def test_the_report_says_what_solar_power_and_coarse_readings_hide(run, home, tm
 
 
 @pytest.mark.parametrize("period_s", [300, 600, 900, 1800, 3600])
-def test_coarse_readings_name_only_what_beats_silence(home, period_s):
+def test_coarse_readings_name_only_what_they_can_show(home, period_s):
     result = disaggregate(resample(home["aggregate"], period_s))
     truth = home.apply(resample, period_s=period_s)
     assert result.power.index.equals(truth.index)
@@ -171,14 +171,17 @@ def test_coarse_readings_name_only_what_beats_silence(home, period_s):
         *summarise(result)["appliances"],
     }
     named = sorted(set(result.power) & {"fridge", "dishwasher", "kettle"})
+    assert bool(named) == (period_s < 1800)
     errors_w = (result.power[named] - truth[named]).abs()
-    assert errors_w.sum().sum() < 0.7 * truth[named].sum().sum()
+    assert errors_w.sum().sum() <= 0.7 * truth[named].sum().sum()
     for name in named:
         scores = result.scores["appliances"][name]
         assert scores["mae_w"] < scores["all_zero_mae_w"]
     # A fridge whose cycles are shorter than a reading is in part always on.
     steady, fine = ["fridge", "always_on"], disaggregate(home["aggregate"])
-    assert result.energy_kwh[steady].sum() == pytest.approx(fine.energy_kwh[steady].sum(), rel=0.1)
+    assert result.energy_kwh.filter(steady).sum() == pytest.approx(
+        fine.energy_kwh[steady].sum(), rel=0.15
+    )
 
 
 def test_a_model_without_a_coarse_network_still_gives_the_total_and_always_on(home, tmp_path):

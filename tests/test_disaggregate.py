@@ -4,7 +4,7 @@ import pytest
 
 import wattprint
 from wattprint import WattprintError, disaggregate
-from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, Appliance
 from wattprint.disaggregation.methods.sequence import SequenceEstimator
 from wattprint.models import SHIPPED
 from wattprint.timeseries.timeline import resample
@@ -14,8 +14,8 @@ def test_columns_and_grid(breakdown):
     assert list(breakdown.power) == [
         "aggregate",
         *STANDARD,
-        "load_1",
-        "load_2",
+        *LARGE,
+        "cooling",
         "always_on",
         "unexplained",
     ]
@@ -51,7 +51,13 @@ def test_every_supported_period(home, period_s, averaged):
     )
 
 
-@pytest.mark.parametrize("name", ["kettle", "dishwasher", "washing_machine"])
+def test_an_absent_kettle_is_credited_little():
+    home = wattprint.simulate_home(days=21, seed=0)  # its hob boils water much as a kettle does
+    energy_kwh = disaggregate(home["aggregate"] - home["kettle"]).energy_kwh
+    assert energy_kwh["kettle"] < 0.02 * energy_kwh["aggregate"]
+
+
+@pytest.mark.parametrize("name", ["dishwasher", "washing_machine"])
 def test_an_absent_appliance_is_not_found(name):
     home = wattprint.simulate_home(days=21, seed=0)  # a few days cannot rule out one look-alike
     result = disaggregate(home["aggregate"] - home[name])
@@ -75,7 +81,7 @@ def test_with_one_profile_far_readings_do_not_matter(home, breakdown):
 def test_runs_match_the_power(breakdown):
     runs = breakdown.runs
     assert runs["start"].is_monotonic_increasing
-    assert runs["confidence"].between(0, 1).equals(runs["appliance"].isin(STANDARD))
+    assert runs["confidence"].between(0, 1).all()
     for run in runs.groupby("appliance").head(3).itertuples():
         power_w = breakdown.power[run.appliance][run.start : run.end].iloc[:-1]
         assert run.energy_kwh == pytest.approx(power_w.sum() * 30 / 3.6e6, rel=1e-4)

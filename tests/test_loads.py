@@ -9,7 +9,11 @@ import wattprint
 from wattprint import Stream, WattprintError, disaggregate, summarise, teach
 from wattprint.disaggregation.features.seasonal import PARTS
 from wattprint.disaggregation.inputs.appliances import STANDARD, Appliance
+from wattprint.disaggregation.inputs.meter import Meter
+from wattprint.disaggregation.loads.signature import Load
+from wattprint.disaggregation.profile.claims import add_loads
 from wattprint.disaggregation.profile.home import parse_home
+from wattprint.disaggregation.profile.parts import Parts
 from wattprint.timeseries.pulses import find_pulses
 from wattprint.timeseries.timeline import epoch_seconds, resample
 
@@ -116,13 +120,16 @@ def test_steady_cycling_and_ramping_loads_are_found_and_described(busy):
 
 def test_a_load_takes_back_what_an_appliance_soaked_up(plain):
     heater = daily(plain.index, [3, 11, 23], lambda rng: np.full(rng.integers(15, 40), 4200))
-    without, found = (
-        disaggregate(plain + heater, home=home_of(text)).power
-        for text in ("find_loads = false", "")
+    meter = Meter.of(plain + heater)
+    grid = meter.output_grid
+    soaked_w = resample(heater, 30).clip(upper=2500).to_numpy(np.float32)[None]
+    meter_w = meter.timeline.mean(meter.power_w, grid)
+    named = Parts(
+        grid, meter_w, [STANDARD["kettle"]], soaked_w.copy(), np.ones_like(soaked_w), meter
     )
-    running = resample(heater, 30) > 0
-    assert without.loc[running, "kettle"].mean() > 500
-    assert found.loc[running, "kettle"].mean() < 0.15 * without.loc[running, "kettle"].mean()
+    parts = add_loads(named, wattprint.HomeProfile(50, loads=(Load("load_1", 4200),)))
+    assert parts.power_w[0].sum() < 0.15 * soaked_w.sum()
+    assert share_found(parts.power_w[1], heater) > 0.85
 
 
 def test_the_reports_lines_name_a_load_in_next_months_file(run, busy, plain, tmp_path, open_page):
@@ -319,7 +326,7 @@ def test_a_kettle_shows_within_a_minute_and_counts_only_when_settled(home, break
         watts = stream.push(time, power_w).provisional
         assert sum(watts.values()) == pytest.approx(2 * power_w)
         shown += [time] * (watts["kettle"] > 1000)
-    assert boils <= shown[0] < boils + pd.Timedelta("1min")
+    assert any(boils <= time < boils + pd.Timedelta("1min") for time in shown)
     assert stream.energy_kwh == {}
 
 

@@ -39,7 +39,7 @@ def simulated_year(latitude=52, seed=3):
         "shop": households.business(rng, site),
     }
     index = pd.date_range("2024-01-01", periods=364 * 96, freq="15min", tz=ZONES[latitude])
-    return pd.DataFrame({name: w.ravel() for name, w in columns.items()}, index, float)
+    return pd.DataFrame({name: w.ravel() for name, w in columns.items()}, index, dtype=float)
 
 
 @pytest.fixture(scope="module")
@@ -156,8 +156,9 @@ def test_a_short_recording_says_what_it_cannot_show(year):
 def test_the_householder_has_the_last_word(year):
     meter_w = year["rest"] + year["car_charger"]
     assert "car_charger" not in found(disaggregate(meter_w, home=Home(lacks=["car_charger"])))
-    assert "heating" in learn_home(meter_w, home=BRITAIN).absent
-    assert "heating" not in learn_home(meter_w, home=Home(has=["heating"])).absent
+    bought_w = (year["rest"] - year["solar"]).clip(lower=0)
+    assert learn_home(bought_w, home=Home(lacks=["solar"])).supply == "grid"
+    assert learn_home(year["rest"], home=Home(has=["battery"])).supply == "battery"
 
 
 def test_a_stored_profile_gives_any_window_the_same_answer(year):
@@ -191,10 +192,10 @@ def test_fine_readings_give_a_cars_runs_from_a_few_days(home):
     assert runs["energy_kwh"].tolist() == pytest.approx([23.5] * 3, rel=0.1)
 
 
-def test_a_stream_agrees_with_the_whole_when_the_seasons_are_known():
+def test_a_stream_agrees_with_the_whole_when_the_seasons_are_known(year):
     meter_w = resample(wattprint.simulate_home(days=15, seed=2)["aggregate"], 60)
-    meter_w += 700 + 300 * np.cos(np.arange(len(meter_w)) / 1440 * 2 * np.pi)
-    whole = disaggregate(meter_w, home=Home(has=["heating"]))
+    meter_w += 2 * np.repeat(year["heating"].to_numpy()[: 15 * 96], 15)
+    whole = disaggregate(meter_w)
     assert whole.energy_kwh["heating"] > 0
     stream = wattprint.Stream(profile=whole.profile)
     for time, power_w in meter_w["2025-03-10":"2025-03-12"].items():

@@ -49,9 +49,11 @@ def with_large_presence(profile: HomeProfile, seasonal: SeasonalEstimator) -> Ho
         seen = seasons.probability[name] >= seasonal.least_probability[name]
         fine = profile.presence.get("heating" if name in CLIMATE else name)
         if fine is not None and not seasons.are_enough:
-            # Of heating and cooling, the runs belong to the likelier.
-            likelier = max(CLIMATE, key=seasons.probability.__getitem__)
-            seen = fine >= 0.5 and (name not in CLIMATE or name == likelier)
+            seen = fine >= 0.5
+            if name in CLIMATE:
+                # The runs belong to the likelier of the two, if the days bear them out at all.
+                likelier = max(CLIMATE, key=seasons.probability.__getitem__)
+                seen &= name == likelier and fine + seasons.probability[name] >= 1
         elif fine is not None and name not in CLIMATE:
             # Each sees loads that the other cannot: a shower, or a tank that is hardly ever off.
             seen = seen or fine >= 0.5

@@ -17,6 +17,9 @@ from wattprint.timeseries.timeline import Grid
 # The network gives panels a watt or two by night.
 _DARK_W = 12
 _BATTERY_SLIP_W = 100
+# Under clouds, more than this share of the readings differ from the last by this much.
+_FLICKER_W = 40
+_MOST_STEADY_SHARE = 0.3
 
 
 def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home: Home) -> Supply:
@@ -82,6 +85,9 @@ def _with_generation(meter: Meter, large: LargeLoads, floor_w: float) -> np.ndar
     # Sunshine between clouds takes the sum under the home's floor, and the clouds add as much
     # on top. So what is made up below is taken off above.
     lacking_w = np.bincount(quarter, np.maximum(floor_w - smooth_w, 0), len(solar_w))
+    # Under a steady sky, though, a sum under the floor only shows that the panels gave more.
+    flickers = np.abs(np.diff(smooth_w, prepend=0)) > _FLICKER_W
+    lacking_w *= np.bincount(quarter, flickers - _MOST_STEADY_SHARE, len(solar_w)) > 0
     above_w = np.maximum(smooth_w - floor_w, 0)
     use_w[fine] = floor_w + above_w - fill_level(above_w, quarter, lacking_w)
     return np.maximum(use_w, meter.flows["import_w"])
