@@ -12,6 +12,7 @@ import pytest
 
 import wattprint
 from wattprint import WattprintError, inspect_meter, read_flows, read_meter
+from wattprint.timeseries.ordering import in_order
 
 ZONE = "Europe/Berlin"
 
@@ -360,3 +361,72 @@ def test_output_survives_a_windows_code_page(write, use_w):
     )
     assert (result.returncode, result.stderr) == (0, b"")
     assert b"Import:" in result.stdout
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_sign_behind_a_battery_that_takes_nearly_all_the_sunshine(write, use_w, sign):
+    hour = use_w.index.hour
+    net_w = use_w.mask((hour >= 10) & (hour < 20), 0).rename("Grid (W)")
+    net_w[(hour == 16) & (use_w.index.day == 14)] = -600
+    net_w[(hour == 19) & (use_w.index.day == 15)] = -600
+    assert_reads_as(read_meter(write(sign * net_w)), net_w, "reversed" if sign < 0 else None)
+
+
+@pytest.mark.parametrize("bias_w", [0, -4])
+def test_the_export_that_a_battery_leaves_is_no_homes_use(write, use_w, solar_w, bias_w):
+    rest_w = np.resize([bias_w, bias_w / 2, 0], len(use_w))
+    export_w = solar_w.where(use_w.index.hour.isin([14, 15, 16]), rest_w).rename("Power (W)")
+    assert "like solar generation" in inspect_meter(write(export_w))["refusal"]
+
+
+def test_a_plugs_one_use_beside_a_wandering_standby_is_no_change_of_unit(write, use_w):
+    plug_w = pd.Series(np.resize([0.5, 0.7, 1.1, 0.6], len(use_w)), use_w.index, name="Power (W)")
+    plug_w.iloc[300:420] = np.resize([800, 900, 1200], 120)
+    assert_reads_as(read_meter(write(plug_w)), plug_w)
+
+
+@pytest.mark.parametrize("has_solar_column", [False, True])
+def test_a_net_register_runs_backwards(write, use_w, solar_w, has_solar_column):
+    table = pd.DataFrame({"Grid (kWh)": use_w - solar_w, "Solar (kWh)": solar_w})
+    table = 2000 + table.cumsum().shift(fill_value=0) / 12_000
+    meter = read_meter(write(table if has_solar_column else table["Grid (kWh)"]))
+    true_w = use_w if has_solar_column else use_w - solar_w
+    np.testing.assert_allclose(meter[true_w.index[:-1]], true_w[:-1], atol=0.01)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("unit", "factor"), [("W", 1), ("Wh", 1 / 12)])
+def test_a_signed_grid_beside_its_own_export(write, use_w, solar_w, sign, unit, factor):
+    battery_w = (use_w - solar_w).clip(-500, 100)
+    grid_w = use_w - solar_w - battery_w
+    columns = {"Grid": sign * grid_w, "Feed-in": (-grid_w).clip(0), "PV": solar_w}
+    table = pd.DataFrame(columns | {"Battery": battery_w}).add_suffix(f" ({unit})") * factor
+    flows = read_flows(write(table)).loc[use_w.index]
+    np.testing.assert_allclose(flows["aggregate"], use_w, atol=0.01)
+    np.testing.assert_allclose(flows["import_w"], grid_w.clip(0), atol=0.01)
+
+
+def test_a_total_in_the_time_column_after_each_day(write, use_w):
+    table = pd.DataFrame({"Date": use_w.index.date, "Time": use_w.index.time, "Wh": use_w / 12})
+    totals = table.groupby("Date", as_index=False)["Wh"].sum().assign(Time="Total")
+    path = write(pd.concat([table, totals]).sort_values("Date", kind="stable"), index=False)
+    assert_reads_as(read_meter(path, tz=ZONE), use_w)
+
+
+def test_a_row_of_units_that_gives_the_dates_pattern(write, use_w):
+    table = pd.DataFrame({"Verbrauch": use_w.to_numpy()}, use_w.index.strftime("%d.%m.%Y %H:%M"))
+    units = pd.DataFrame({"Verbrauch": ["[W]"]}, ["[dd.MM.yyyy HH:mm]"])
+    assert_reads_as(
+        read_meter(write(pd.concat([units, table]), index_label="Zeit"), tz=ZONE), use_w
+    )
+
+
+def test_a_series_rows_that_share_a_stamp_are_never_averaged(use_w):
+    def ordered(*parts):
+        return in_order(pd.concat(parts).to_frame("w"), "The meter")["w"].tolist()
+
+    assert ordered(use_w[::-1], use_w) == use_w.tolist()
+    assert ordered(use_w[:3] + 500, use_w) == use_w.tolist()
+    with pytest.raises(WattprintError, match="different readings at the same time"):
+        ordered(use_w, use_w * 2)
+    assert ordered(pd.concat([use_w, use_w * 2]).groupby(level=0).sum()) == (3 * use_w).tolist()

@@ -44,10 +44,13 @@ def check_readings(
         _check_rare(invalid, power_w, source)
         power_w = np.where(invalid, np.nan, power_w)
     _check_levels(power_w, source)
-    if not is_net and looks_like_generation(timeline, power_w):
+    # An inverter's standby, or a battery's bias, takes a solar hump just below zero.
+    only_dips = not is_net or -np.nansum(np.minimum(power_w, 0)) < 0.05 * np.nansum(power_w)
+    if only_dips and looks_like_generation(timeline, power_w):
         raise WattprintError(
             f"{source} is zero every night and peaks by day, like solar generation or export; give "
-            f"the home's own meter, with this file as {option('generation')}."
+            f"the home's own meter, with this file as {option('generation')}, or, if a battery "
+            "holds the meter at zero, a file with the battery's or the home's column too."
         )
     return is_net
 
@@ -90,12 +93,22 @@ def looks_like_generation(timeline: Timeline, power_w: np.ndarray) -> bool:
     noon = int(busiest_time_s((np.arange(24) + 0.5) * _HOUR_S, usual_w) // _HOUR_S)
     centred_w = np.roll(usual_w, 12 - noon)
     best_w = centred_w.max()
-    dark_w = max(centred_w[:2].max(), centred_w[-1])
+    dark_w = np.abs(centred_w[[-1, 0, 1]]).max()
+    if _is_narrow_hump(centred_w) and span_s >= _FEWEST_EXPORT_DAYS * _DAY_S:
+        return True
     if dark_w >= min(0.01 * best_w, 20) or centred_w[10:15].min() <= 0.3 * best_w:
         return False
     # A nearly empty home is used by day too, but the sun rises on every day.
     is_lit = hourly_w[measured[:, noon], noon] > 0
     return bool(best_w > _PLAIN_GENERATION_W or is_lit.mean() > 0.9)
+
+
+def _is_narrow_hump(centred_w: np.ndarray) -> bool:
+    """What is left of the sunshine, once a home and its battery have had theirs, is brief."""
+    best_w = centred_w.max()
+    night_w = np.abs(np.roll(centred_w, 5)[:11]).max()
+    is_hump = centred_w[11:14].min() > 0.2 * best_w
+    return bool(is_hump and best_w > _PLAIN_GENERATION_W / 2 and night_w < min(0.02 * best_w, 10))
 
 
 def busiest_time_s(time_s: np.ndarray, weights: np.ndarray) -> float:

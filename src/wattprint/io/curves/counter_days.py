@@ -42,7 +42,7 @@ def counter_days(
         instants, firsts = np.unique(readings.index.asi8[rows], return_index=True)
         if len(instants) < 2:
             continue
-        own = in_order(readings.iloc[rows], long.source)
+        own = in_order(readings.iloc[rows].groupby(level=0).last(), long.source)
         if long.kind != "counter" and not climbs([own["total"].to_numpy()]):
             continue
         kwh_a_unit = own["kwh_a_unit"].iloc[0]

@@ -16,6 +16,7 @@ _HOUR_S = 3600
 _MOST_KW = 100
 # A rounding or a correction is no reset, and a wrong reading does not last.
 _SMALL_FALL_KWH = 1.0
+_FEWEST_FALLS = 10
 _LONGEST_SPIKE = 3
 _LONGEST_DIP = 5000
 # 16 bits of Wh or kWh, 32 bits of Wh, and a dial's digits.
@@ -45,6 +46,27 @@ def is_register(values: np.ndarray) -> bool:
         return False
     dwarfs_its_steps = np.median(known) > 100 * np.median(steps[steps > 0])
     return bool(np.count_nonzero(steps > 0) >= max(len(steps) / 3, 3 if dwarfs_its_steps else 20))
+
+
+def is_net_register(total_kwh: np.ndarray) -> bool:
+    """Whether a series, far too large to be energy per interval, runs backwards for hours."""
+    known = total_kwh[~np.isnan(total_kwh)]
+    if len(known) < _FEWEST_FALLS or np.median(np.abs(known)) < 2 * _MOST_KW:
+        return False
+    steps = np.diff(known)
+    falls = steps[steps != 0] < 0
+    falls_again = np.count_nonzero(falls[1:] & falls[:-1])
+    dwarfs_its_steps = np.median(np.abs(known)) > 50 * np.quantile(np.abs(steps), 0.99)
+    return bool(dwarfs_its_steps and falls_again > max(0.7 * falls.sum(), _FEWEST_FALLS))
+
+
+def net_register_power(index: pd.DatetimeIndex, total_kwh: np.ndarray) -> IntervalSeries:
+    """Mean power from each reading to the next, which is negative while the register falls."""
+    known = ~np.isnan(total_kwh)
+    lengths_s = np.diff(epoch_seconds(index[known]))
+    power_kw = np.diff(total_kwh[known]) * _HOUR_S / lengths_s
+    power_kw[np.abs(power_kw) > _MOST_KW] = np.nan
+    return IntervalSeries(index[known][:-1], power_kw * 1000, lengths_s)
 
 
 def counter_power(

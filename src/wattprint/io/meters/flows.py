@@ -52,14 +52,16 @@ def combine(files: Sequence[Sequence[Channel]], source: str, notes: list[str]) -
             "The consumption stops while there is generation, so the two were taken as import and "
             f"export; {option('generation')} says that the panels' whole output is meant."
         )
+    had_export = totals.export_w is not None
     totals = _with_true_roles(totals, may_be_net="net" in roles)
+    is_net = "net" in roles or had_export
     net_w, registers_w = _grid_flows(totals)
     sources = Sources(
         duration_s=totals.meter.duration_s if _has_balance(totals) else np.empty(0),
         net_w=net_w,
         generation_w=totals.generation_w,
         battery_w=totals.battery_w,
-        grid_sign_is_stated=totals.export_w is not None or "net" not in roles,
+        grid_sign_is_stated=totals.export_w is not None or not is_net,
         battery_sign_is_stated="battery" not in roles,
     )
     if _has_balance(totals):
@@ -85,6 +87,7 @@ def _grid_flows(totals: _Totals) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     if export_w is None or not np.nansum(np.abs(export_w)):
         return import_w, {}
     export_w = np.abs(export_w) if np.nanmax(export_w) <= 0 else export_w
+    import_w = np.abs(import_w) if np.nanmax(import_w, initial=0) <= 0 else import_w
     # A register that stands still may have no row, but only while the other has one.
     import_w = np.where(np.isnan(import_w) & (export_w > 0), 0, import_w)
     export_w = np.where(np.isnan(import_w), np.nan, np.nan_to_num(export_w))
@@ -239,7 +242,7 @@ def _with_true_roles(totals: _Totals, *, may_be_net: bool) -> _Totals:
     if totals.export_w is None:
         return totals
     sent_w = np.abs(totals.export_w)
-    if may_be_net and (meter_w[sent_w > 0] < 0).any():
+    if (may_be_net and (meter_w[sent_w > 0] < 0).any()) or _repeats_export(meter_w, sent_w):
         return replace(totals, export_w=None)  # a meter that goes below zero has counted the export
     if totals.generation_w is None or totals.load_w is not None:
         return totals
@@ -253,6 +256,14 @@ def _with_true_roles(totals: _Totals, *, may_be_net: bool) -> _Totals:
     if not rows.any() or np.median(np.abs(import_w[rows])) >= 0.1 * np.median(meter_w[rows]):
         return totals
     return replace(totals, meter=totals.meter.with_power(np.maximum(import_w, 0)), load_w=meter_w)
+
+
+def _repeats_export(meter_w: np.ndarray, sent_w: np.ndarray) -> bool:
+    """Whether a signed meter holds the export on one of its sides, whichever that is."""
+    if not (meter_w < 0).any():
+        return False
+    misfit_w = min(np.nansum(np.abs(side_w - sent_w)) for side_w in _split(meter_w).values())
+    return bool(misfit_w < 0.2 * np.nansum(sent_w))
 
 
 def _is_homes_use(load_w: np.ndarray, totals: _Totals) -> bool:

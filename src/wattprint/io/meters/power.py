@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from wattprint.errors import WattprintError, option
-from wattprint.io.meters.counters import climbs, counter_power, is_register
+from wattprint.io.meters.counters import (
+    climbs,
+    counter_power,
+    is_net_register,
+    is_register,
+    net_register_power,
+)
 from wattprint.io.meters.timing import note_on_ends
 from wattprint.io.meters.values import Values
 from wattprint.io.tables.units import POWER_UNITS, UNITS
@@ -57,7 +63,14 @@ def as_channels(
     if lengths_s is not None:
         lengths_s = pd.Series(lengths_s).ffill().bfill().to_numpy()
     energies = [c.numbers for c in columns if c.unit not in POWER_UNITS and c.role != "circuit"]
-    are_counters = kind in ("counter", "changes") or (kind is None and climbs(energies))
+    two_way = [
+        c.name
+        for c in columns
+        if c.unit not in POWER_UNITS and is_net_register(c.numbers * UNITS[c.unit] / 1000)
+    ]
+    are_counters = kind in ("counter", "changes") or (
+        kind is None and (bool(two_way) or climbs(energies))
+    )
     if kind == "intervals" and not is_kind_given and energies and is_register(energies[0]):
         are_counters = True
         notes.append(
@@ -84,6 +97,7 @@ def as_channels(
         duration_s = _holding_times_s(index, meter, notes)
     else:
         starts, duration_s = _intervals(index, lengths_s, stamp)
+    energy_duration_s: np.ndarray | None
     if duration_s is None and not are_counters and any(c.unit not in POWER_UNITS for c in columns):
         energy_duration_s = Timeline.of(starts).duration_s.astype(float)
     else:
@@ -95,11 +109,16 @@ def as_channels(
         if column.unit in POWER_UNITS:
             own_kind = "changes" if on_change else "power"
             power = IntervalSeries(starts, numbers, duration_s, on_change)
+        elif are_counters and column.name in two_way:
+            own_kind = "counter"
+            power = net_register_power(index, numbers / 1000)
+            notes.append(f"{column.name!r} is a counter that runs backwards, which is export.")
         elif are_counters:
             own_kind = "counter"
             power = counter_power(index, numbers / 1000, source, notes, on_change=on_change)
         else:
             own_kind = "energy"
+            assert energy_duration_s is not None
             power = IntervalSeries(starts, numbers * _HOUR_S / energy_duration_s, energy_duration_s)
         readings = int(np.count_nonzero(~np.isnan(numbers)))
         span = index[[0, -1]] if own_kind in ("changes", "counter") else None

@@ -82,6 +82,8 @@ def rows_in_kilo(
         is_alike &= np.ptp(np.cumsum(duration_s)[in_kilo]) > _LONGEST_IDLING_S
     # A plug's one use is brief beside its standby.
     lasts = duration_s[in_units].sum() > min(0.1 * duration_s[in_kilo].sum(), _LONGEST_IDLING_S)
+    if high < 4 * low:  # as even as a standby that wanders, so only a whole day of use will do
+        lasts = duration_s[in_units].sum() > _LONGEST_IDLING_S
     return in_kilo if is_alike and lasts and other_middle > HOME_W[0] and other_low > 5 else None
 
 

@@ -81,6 +81,11 @@ def is_reversed(net: IntervalSeries, name: str, *, is_clock_known: bool) -> bool
             return not fits_as_it_is.any()
         return _bursts(net) < 0 and np.nanmin(net.power_w) < 2 * np.nanmedian(net.power_w)
 
+    # A battery may take up nearly all the sunshine, so that no hump is left to go by.
+    is_mostly_out = day.out_w.sum() > 2 * day.in_w.sum() and _HEIGHT[_NOON] @ day.out_w < 0
+    if is_clock_known and is_mostly_out and day.is_measured.all() and _bursts(net) < 0:
+        return True
+
     fits_reversed = day.is_solar(day.in_w, day.out_w) & (_IS_DARK @ day.is_measured)
     is_one_marker = np.ptp(net.power_w[net.power_w < 0]) == 0 and np.nanmean(net.power_w < 0) < 0.2
     if is_one_marker or not (fits_reversed[_NOON] if is_clock_known else fits_reversed.any()):

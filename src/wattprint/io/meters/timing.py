@@ -15,6 +15,7 @@ from wattprint.io.tables.options import ReadingOptions
 from wattprint.io.tables.stamps import UNREADABLE_US, Stamps, read_stamps
 from wattprint.io.tables.table import Table
 from wattprint.io.tables.time_columns import (
+    drop_daily_totals,
     drop_unstamped_rows,
     find_end_columns,
     find_time_columns,
@@ -55,6 +56,8 @@ def find_timing(
     """The rows of a table that have a stamp, and how to read their times."""
     stamp_columns = find_time_columns(table)
     table = drop_unstamped_rows(table, stamp_columns[0])
+    for name in stamp_columns[1:]:
+        table = drop_daily_totals(table, name)
     if not len(table.columns[stamp_columns[0]]):
         raise WattprintError(f"{table.path.name} has no row with a time in it; check the file.")
     end_columns = find_end_columns(table, stamp_columns)

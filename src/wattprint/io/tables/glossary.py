@@ -15,7 +15,8 @@ GLOSSARY = {
     "from_the_grid afname* afgenomen levering inkoop bezug* bezogen* vom_netz aus_dem_netz "
     "soutirage soutiree soutire achat importee importada importado importacion importacao compra "
     "comprada prelievo prelievi prelevata importata acquistata kop kopt kob kobt kjop kjopt uttag "
-    "osto ostettu van_net van_het_net du_reseau de_la_red da_rede dalla_rete fran_natet fra_nettet",
+    "osto ostettu van_net van_het_net du_reseau de_la_red da_rede dalla_rete fran_natet fra_nettet "
+    "pobor pobrana",
     "export": "exported exports returned return received feedin feed_in fed_in sold sell surplus "
     "surplusgeneration reverse to_grid to_the_grid injectie* teruglever* teruglevering* "
     "teruggeleverd* terug retour invoeding einspeisung* einspeise* eingespeist* ins_netz "
@@ -23,7 +24,7 @@ GLOSSARY = {
     "exportacao vertido vertida excedente excedentes inyeccion inyectada injecao injetada venta "
     "venda immissione immissioni immessa esportata venduta eksport salg solgt sald inmatning* "
     "innmating* leveret_til_net myynti myyty naar_net naar_het_net vers_le_reseau "
-    "a_la_red para_a_rede in_rete till_natet til_nettet",
+    "a_la_red para_a_rede in_rete till_natet til_nettet oddanie oddana",
     "generation": "solar pv generated production produced inverter photovoltaic yield opwek* "
     "opgewekt* opbrengst* productie zon zonnepanelen omvormer erzeugung* erzeugt ertrag* "
     "produktion* photovoltaik* wechselrichter* solaire photovoltaique produite onduleur "
@@ -41,7 +42,7 @@ GLOSSARY = {
     "vivienda hus bolig koti",
     "grid": "netz* reseau rede rete elnet nett elnat verkko",
     "net": "netto nette neto saldo",
-    "total": "global sum totaal gesamt* summe totale totalt yhteensa",
+    "total": "global sum totaal gesamt* summe totale totalt yhteensa subtotal",
     "battery": "batteries batt bat powerwall akku* accu thuisaccu batterij* batterie* bateria "
     "batteria batteri accumulo akun batteriespeicher* stromspeicher* ess",
     "charge": "charged charging stored laden geladen opladen ladung* beladung* gespeichert carga "

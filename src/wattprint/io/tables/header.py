@@ -28,7 +28,9 @@ _VALUE = re.compile(
 )
 _PERSONAL = re.compile(r"(?i)\b(name|address|account|customer|e-?mail|phone|postcode)\b")
 _UNITS_ROW_CELL = re.compile(
-    r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|%|-)?[)\]]?", re.IGNORECASE
+    r"[(\[]?(k?(w|wh|va|var)|[kmu]?[vas]|hz|utc|%|-|°[cf]|"
+    r"[dmy]{2,4}[-./][dmy][-./dmyhst: ]+)?[)\]]?",
+    re.IGNORECASE,
 )
 _SLOT = re.compile(
     r"\d\d?:\d\d(:00)?\s*([ap]m)?(\s*[-\u2013]\s*\d\d?:\d\d\s*([ap]m)?)?", re.IGNORECASE

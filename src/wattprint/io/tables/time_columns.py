@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from wattprint.errors import WattprintError
 from wattprint.io.tables.dates import DATE_PATTERN, SPREADSHEET_DAY, TIME_PATTERN, without_range_end
+from wattprint.io.tables.glossary import mentions
 from wattprint.io.tables.numbers import is_numeric
 from wattprint.io.tables.table import Table, is_text, sample_cells
 
@@ -109,6 +110,18 @@ def drop_unstamped_rows(table: Table, name: str) -> Table:
         if not pc.all(stamped).as_py():
             stamped = pc.match_substring_regex(column, r"\d[-/.:\d]\d")
     return table if pc.all(stamped, skip_nulls=False).as_py() else table.keep_rows(stamped)
+
+
+def drop_daily_totals(table: Table, name: str) -> Table:
+    """Leave out the rows that have a word such as Total for their time of day."""
+    column = table.columns[name]
+    if not is_text(column):
+        return table
+    worded = pc.filter(column, pc.greater_equal(column, "A")).unique().to_pylist()
+    totals = [cell for cell in worded if mentions(cell, {"total"})]
+    if not totals:
+        return table
+    return table.keep_rows(pc.invert(pc.is_in(column, pa.array(totals, column.type))))
 
 
 def _sample(column: pa.ChunkedArray) -> list[str]:
