@@ -128,14 +128,16 @@ def naming() -> None:
     coarse = folds["odd"].card.settings["coarse"]
 
     def row(period_s: int) -> list[str]:
-        estimators = coarse_estimators(coarse, period_s) if period_s in COARSE_PERIODS_S else fine
+        is_coarse = period_s in COARSE_PERIODS_S
+        estimators = coarse_estimators(coarse, period_s) if is_coarse else fine
         names = [one.name for one in estimators["odd"].appliances]
-        table = calibration.energies(estimators, partial(HeldOutHome.at, period_s=period_s), names)
+        reading = partial(HeldOutHome.at, period_s=period_s)
+        table = calibration.energies(estimators, reading, names, mixed=is_coarse)
         verdicts = calibration.verdicts(table)
         cells = {name: f"{error:.2f} / {left:.2f}" for name, (error, left) in verdicts.items()}
         return [f"{period_s} s", *(cells.get(name, "") for name in CLASSES)]
 
-    print_table(["Period", *CLASSES], map(row, (30, 120, *COARSE_PERIODS_S)))
+    print_table(["Period", *CLASSES], map(row, (30, *COARSE_PERIODS_S)))
 
 
 def coarse() -> None:
@@ -171,15 +173,16 @@ def large_loads() -> None:
     tables = {
         name: read_home(name, [*LARGE, "cooling"]) for name in (*REDD, "ideal_65", "uci_sceaux")
     }
-    tables["emporia"] = wattprint.read_homes(export)[export.stem].rename(columns=kind_of)
+    circuits = wattprint.read_homes(export)[export.stem]
+    tables["emporia"] = circuits.rename(columns=lambda name: kind_of(name.rpartition("-")[2]))
     rows = []
-    for home, table in tables.items():
+    for home, metered in tables.items():
+        table = metered.rename(columns={"cooling": "heating"})  # one class to this network
         meter = HeldOutHome(home, table[["aggregate"]]).meter
         estimate_w = estimate_home(own_estimator(model_without(home)), meter)
-        for name in dict.fromkeys(table.columns.intersection([*LARGE, "cooling"])):
-            own = "heating" if name == "cooling" else name
+        for name in table.columns.intersection(list(LARGE)).unique():
             truth_w = resample(table[[name]].sum(axis=1, skipna=False), 30)
-            both = pd.DataFrame({"truth": truth_w, "estimate": estimate_w[own]}).dropna()
+            both = pd.DataFrame({"truth": truth_w, "estimate": estimate_w[name]}).dropna()
             true_kwh, estimate_kwh = both.sum() / 120_000
             if true_kwh >= 1:
                 f1 = 2 * both.min(axis=1).sum() / both.sum().sum()

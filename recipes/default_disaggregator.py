@@ -37,7 +37,7 @@ from wattprint.disaggregation.training.scoring import card_scores, compare_home
 from wattprint.timeseries.timeline import resample
 
 # Steps of the base, and of each stage after it.
-STEPS = {"fine": (10_000, 6000), "coarse": (6000, 3000)}
+STEPS = {"fine": (6000, 8000), "coarse": (3000, 500)}
 COARSE_PERIODS_S = (300, 600, 900, 1800)
 FINE_READINGS: list[calibration.Reading] = [
     lambda home: home,

@@ -1,6 +1,5 @@
 """Training the shipped disaggregator's fine and coarse networks, one stage at a time."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -48,20 +47,16 @@ def train(
     pool: ActivationPool,
     *,
     steps: int,
-    seconds: float = math.inf,
     workers: int = 0,
-    window_slots: int = 2048,
 ) -> None:
     """Train one network of one part, from the base's unless it is the base, and save it."""
     options = TrainingOptions(
         steps=steps,
-        seconds=seconds,
         learning_rate=2e-3 if part == BASE else 1.5e-3,
         seed=[BASE, *PARTS].index(part),
         checkpoint=BUILD / f"{part}.{network}.checkpoint",
         progress=True,
         workers=workers,
-        window_slots=window_slots,
         synthetic_share=0.88 if part == BASE else 0.5,
     )
     names = list(CLASSES if network == "fine" else ON_W)

@@ -10,6 +10,7 @@ from wattprint.simulation.other_loads import hob, oven
 from wattprint.simulation.shapes import (
     HOUR,
     MINUTE,
+    Design,
     Device,
     add_at,
     flat,
@@ -182,7 +183,13 @@ def _induction_ring(rng: Generator) -> Device:
 
 def water_heater(rng: Generator) -> Device:
     """One run is most of a day, with all the heating that falls in it."""
-    models = {_tank: 0.45, _timed_tank: 0.17, _heat_pump_tank: 0.08, _shower: 0.22, _flow: 0.08}
+    models: dict[Design, float] = {
+        _tank: 0.45,
+        _timed_tank: 0.17,
+        _heat_pump_tank: 0.08,
+        _shower: 0.22,
+        _flow: 0.08,
+    }
     return one_of(rng, models)
 
 

@@ -11,6 +11,8 @@ HOUR = 3600
 
 Device = Callable[[], np.ndarray]
 """One unit of an appliance, its ratings fixed. Each call gives another run."""
+Design = Callable[[Generator], Device]
+"""A model that draws one unit."""
 
 
 def samples(seconds: float) -> int:
@@ -60,7 +62,7 @@ def on_mains(rng: Generator, power_w: np.ndarray) -> np.ndarray:
     return noisy(rng, power_w * drift, 0.003)
 
 
-def one_of(rng: Generator, shares: Mapping[Callable[[Generator], Device], float]) -> Device:
+def one_of(rng: Generator, shares: Mapping[Design, float]) -> Device:
     """A unit of one of several designs, each drawn with its share of the market."""
     designs = list(shares)
     return designs[rng.choice(len(designs), p=list(shares.values()))](rng)

@@ -7,6 +7,7 @@ from wattprint.simulation.shapes import (
     HOUR,
     MINUTE,
     STEP_S,
+    Design,
     Device,
     add_at,
     flat,
@@ -23,7 +24,7 @@ from wattprint.simulation.shapes import (
 
 
 def space_conditioning(rng: Generator) -> Device:
-    models = {
+    models: dict[Design, float] = {
         _room_heaters: 0.2,
         _storage_heaters: 0.09,
         _central_unit: 0.32,

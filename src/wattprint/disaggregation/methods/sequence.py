@@ -129,8 +129,7 @@ def _augmenter(training_set: TrainingSet) -> Augmenter:
     pool = training_set.pool or pool_of_homes(
         homes, appliances, seed=options.seed, simulated=simulated
     )
-    window_samples = options.window_slots * features.SAMPLES_PER_SLOT
-    return Augmenter(homes, pool, appliances, augmentation, window_samples=window_samples)
+    return Augmenter(homes, pool, appliances, augmentation)
 
 
 def _validation_batches(training_set: TrainingSet) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -152,7 +152,7 @@ def _with_the_rest_of(start: Model, fitted: Fitted, metered: Collection[str]) ->
     arrays = dict(start.arrays)
     taught = settings.pop("taught", [])
     graphs = [arrays.pop(f"taught_{place}") for place in range(len(taught))]
-    kept = []
+    kept: list[dict[str, Any]] = []
     for one, graph in zip(taught, graphs, strict=True):
         if one["name"] not in metered:
             arrays[f"taught_{len(kept)}"] = graph

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from wattprint.disaggregation.inputs.appliances import Appliance
-from wattprint.disaggregation.training_set.augmenter import WINDOW_SLOTS
 from wattprint.disaggregation.training_set.homes import TrainingHome
 from wattprint.disaggregation.training_set.pool import ActivationPool
 from wattprint.models import Model
@@ -16,9 +15,8 @@ from wattprint.models import Model
 class TrainingOptions:
     """How one run goes. A network with no limit takes its usual steps at its own rate.
 
-    ``workers`` processes draw batches ahead, and the default network's windows are
-    ``window_slots`` long. ``synthetic_share`` is the share of windows without a recorded home,
-    for a model of many homes.
+    ``workers`` processes draw batches ahead. For a model of many homes, ``synthetic_share`` is the
+    share of windows without a recorded home.
     """
 
     steps: int | None = None
@@ -28,7 +26,6 @@ class TrainingOptions:
     checkpoint: Path | None = None
     progress: bool = False
     workers: int = 0
-    window_slots: int = WINDOW_SLOTS
     synthetic_share: float = 0.5
 
 
