@@ -55,7 +55,8 @@ def teach(
     check_model_path(out, job="disaggregate", taught=taught, overwrite=overwrite)
     runs = [_parse_run(text) for text in ran or []]
     zone = meter["tz"] or read_home(home).timezone
-    flows = wattprint.read_flows(files, **meter | {"tz": zone})
+    meter["tz"] = zone
+    flows = wattprint.read_flows(files, **meter)
     plug_w = None
     if plug:
         with naming_flags(_PLUG_FLAGS):

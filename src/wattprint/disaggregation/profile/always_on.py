@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.ndimage import minimum_filter1d
 
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.seasonal import LargeLoads
@@ -14,6 +15,7 @@ from wattprint.disaggregation.profile.settings import Home
 _DAY_S = 86_400
 _LOW_QUANTILE = 0.1
 _DARK_W = 5
+_DIP_REACH_S = 3 * 3600
 _FEWEST_DAYS_A_MONTH = 5
 _MOST_SAMPLES_A_DAY = 720
 
@@ -32,8 +34,12 @@ def with_always_on(profile: HomeProfile, parts: Parts, meter: Meter, home: Home)
     grid = parts.grid
     rest_w = parts.meter_w - parts.power_w.sum(axis=0)
     shown = _shows_use(parts, meter, profile)
-    if shown.mean() >= 0.1:
-        rest_w[~shown] = np.nan
+    if not shown.all():
+        # The networks take a dip for the floor some hours away, so the dead of night is best.
+        deep = minimum_filter1d(shown.view(np.uint8), _DIP_REACH_S * 2 // grid.step_s + 1) > 0
+        usable = [mask for mask in (deep, shown) if mask.mean() >= 0.1]
+        if usable:
+            rest_w[~usable[0]] = np.nan
     lows_w = daily_lows(rest_w, grid.step_s)
     known = ~np.isnan(lows_w)
     if not known.any():

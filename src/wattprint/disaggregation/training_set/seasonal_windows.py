@@ -126,7 +126,7 @@ def _thermometer(rng: Generator, year: Year) -> np.ndarray:
         return np.full(temperature_c.size, np.nan, np.float32)
     if rng.random() < 0.15:
         temperature_c = np.repeat(temperature_c.mean(axis=1), 24)
-    temperature_c = np.roll(temperature_c.ravel(), rng.choice([0, 0, 0, rng.integers(-8, 9)]))
+    temperature_c = np.roll(temperature_c.ravel(), rng.choice([0, 0, 0, int(rng.integers(-8, 9))]))
     temperature_c = (
         temperature_c + rng.normal(0, 1) + rng.uniform(0.3, 1.5) * wander(rng, 24 * DAYS, 8)
     )
@@ -145,5 +145,5 @@ def _as_told(rng: Generator, hours: Hours, place: Place) -> tuple[Hours, Place |
         spread = rng.choice([2.5, 6])
         latitude = place.latitude + spread * rng.normal()
         return hours, Place(latitude, place.longitude + 1.3 * spread * rng.normal(), exact=False)
-    shift_h = rng.choice([0, 0, 0, -1, -2, rng.integers(-11, 10)])
+    shift_h = rng.choice([0, 0, 0, -1, -2, int(rng.integers(-11, 10))])
     return hours._replace(clock_h=hours.clock_h + shift_h), None

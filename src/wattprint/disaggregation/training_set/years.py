@@ -114,7 +114,7 @@ class YearMixer:
     def _business(self, rng: Generator, site: Site) -> Year:
         if not self.businesses or rng.random() < 0.5:
             return Year(site, households.business(rng, site), {}, business=True)
-        recording = self.businesses[rng.integers(len(self.businesses))]
+        recording = self.businesses[int(rng.integers(len(self.businesses)))]
         power_w = recording.at(recording.rest_w, site.day)
         power_w = power_w * log_uniform(rng, 700, 20_000) / np.nanmean(recording.rest_w)
         return Year(site, power_w, {}, period_s=recording.period_s, business=True)
@@ -144,7 +144,7 @@ class YearMixer:
         if year.solar_w is not None and rng.random() < 0.3:
             car_w = cars.on_surplus(rng, year.site, year.surplus_w)
         elif self.chargers and rng.random() < 0.2:
-            charger = self.chargers[rng.integers(len(self.chargers))]
+            charger = self.chargers[int(rng.integers(len(self.chargers)))]
             weeks = len(charger.rest_w) // 7
             rows = (year.site.day - charger.first_day + 7 * rng.integers(weeks)) % (7 * weeks)
             car_w = np.nan_to_num(charger.rest_w[rows]) * log_uniform(rng, 0.6, 1.5)

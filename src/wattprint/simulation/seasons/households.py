@@ -51,7 +51,7 @@ def chores(rng: Generator, site: Site, size: float) -> np.ndarray:
     dishes_hours = [dinner + 2, 23, 9, 14] if rng.random() < 0.75 else [rng.uniform(23, 27)]
     dryer_w = rng.choice([0, 0, 700, 2300, 2300, 4200])
     # For each: runs a day, hours, their spread, mean watts and hours of a run.
-    habits = [
+    habits: list[tuple[np.ndarray, list[float], float, float, float]] = [
         (rng.uniform(0, 1.5) * home, [dinner, dinner, 12.5], 0.8, rng.uniform(700, 2300), 0.6),
         (rng.uniform(0, 0.6) * home * weekends, wash_hours, 1.8, rng.uniform(500, 2000), 0.35),
         (rng.uniform(0, 0.45) * home * weekends, wash_hours, 2.2, dryer_w, 1.8 - dryer_w / 4000),
