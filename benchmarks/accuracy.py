@@ -130,7 +130,7 @@ def naming() -> None:
     def row(period_s: int) -> list[str]:
         is_coarse = period_s in COARSE_PERIODS_S
         estimators = coarse_estimators(coarse, period_s) if is_coarse else fine
-        names = [one.name for one in estimators["odd"].appliances]
+        names = list(coarse if is_coarse else CLASSES)
         reading = partial(HeldOutHome.at, period_s=period_s)
         table = calibration.energies(estimators, reading, names, mixed=is_coarse)
         verdicts = calibration.verdicts(table)

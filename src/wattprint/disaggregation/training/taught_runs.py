@@ -204,6 +204,9 @@ def _describe(name: str, power_w: np.ndarray, usual_slots: float) -> Appliance:
     standard = standard_appliance(name, power_w)
     if standard:
         return standard
-    on_w = round(max(0.2 * working_level(power_w, 10), 10), 1)
+    level_w = working_level(power_w, 10)
+    # Well under its lowest phase, part of which the network may have given to the fridge.
+    lowest_phase_w = np.quantile(power_w[power_w >= 0.08 * level_w], 0.2)
+    on_w = round(float(max(min(0.2 * level_w, lowest_phase_w / 2), 10)), 1)
     usual_s = float(usual_slots) * SLOT_S
     return Appliance(name, on_w, shortest_pause_s=min(usual_s / 2, 600))
