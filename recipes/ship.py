@@ -48,8 +48,9 @@ from wattprint.models import SHIPPED
 from wattprint.models.runtime import open_graph
 
 SEED = 1
-# How many misses one false claim is worth. A false trait takes every large load's name away.
-COST_OF_FALSE = {**dict.fromkeys(PARTS, 1.5), **dict.fromkeys(TRAITS, 5)}
+# How many misses one false claim is worth. Few homes have a car, and a false trait takes
+# every large load's name away.
+COST_OF_FALSE = {**dict.fromkeys(PARTS, 1.5), "car_charger": 3, **dict.fromkeys(TRAITS, 5)}
 FINE_WEIGHTS = (0.01, 0.2, 0.5, 0.8)
 # The mixed years together count as this many homes.
 MIXED_HOMES = 3

@@ -212,3 +212,24 @@ def test_real_air_conditioners_that_it_never_saw(shared, name):
     table = table.set_index("timestamp").tz_convert("Asia/Karachi")
     result = disaggregate(table["aggregate"])
     assert error_of(table["air_conditioner"], result.power["cooling"]) < 0.25
+
+
+@pytest.mark.parametrize(("period", "count"), [("1min", 20_000), ("15min", 2880), ("1h", 2000)])
+@pytest.mark.parametrize("shape", [1, 2, 20])
+def test_nothing_is_named_in_noise_of_any_shape(period, count, shape):
+    index = pd.date_range("2024-01-01", periods=count, freq=period, tz="Europe/London")
+    noise_w = np.random.default_rng(shape).gamma(shape, 600 / shape, count)
+    energy_kwh = disaggregate(pd.Series(noise_w, index)).energy_kwh
+    assert energy_kwh.drop(["aggregate", "always_on", "unexplained"]).sum() == 0
+
+
+@pytest.mark.parametrize("away_w", [5, 20])
+def test_a_holiday_is_no_battery(year, away_w):
+    meter_w = (year["rest"] + year["water_heater"])["2024-02"].resample("1h").mean()
+    meter_w["2024-02-08":"2024-02-22"] = away_w + np.arange(15 * 24) % 3
+    assert learn_home(meter_w, home=BRITAIN).supply == "grid"
+
+
+def test_the_householder_can_say_that_a_shop_is_a_home(year):
+    result = disaggregate(year["shop"].resample("1h").mean(), home=Home(has=["heating"]))
+    assert "heating" in result.power

@@ -1,7 +1,6 @@
 """Pieces of a power trace, in watts, one sample every ``STEP_S`` seconds."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
@@ -14,9 +13,6 @@ Device = Callable[[], np.ndarray]
 """One unit of an appliance, its ratings fixed. Each call gives another run."""
 Design = Callable[[Generator], Device]
 """A model that draws one unit."""
-
-
-Design = TypeVar("Design", bound=Callable[[Generator], Device])
 
 
 def samples(seconds: float) -> int:

@@ -17,5 +17,5 @@ def fill_level(room_w: np.ndarray, cell: np.ndarray, wanted_w: np.ndarray) -> np
     for _ in range(_STEPS):
         short_w = wanted_w - np.bincount(cell, given_w, cells)
         level_w += short_w / np.maximum(np.bincount(cell, room_w > given_w, cells), 1)
-        given_w = np.minimum(level_w.astype(room_w.dtype)[cell], room_w)
+        given_w = np.minimum(level_w.clip(0).astype(room_w.dtype)[cell], room_w)
     return given_w

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 YEAR_DAYS = 365.2422
+MIDSEASON = 0.5  # beyond this, summer_of gives the four warmest or coldest months
 
 
 class Direction(NamedTuple):

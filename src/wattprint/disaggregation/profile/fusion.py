@@ -4,7 +4,7 @@ The first sees weeks and seasons, and the second sees each switch. The second ca
 from cooling, so its ``heating`` is both until they are told apart here.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import permutations
 
@@ -14,13 +14,15 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from wattprint.disaggregation.features.seasonal import PARTS, QUARTER_S
 from wattprint.disaggregation.inputs.appliances import LARGE, Appliance
 from wattprint.disaggregation.inputs.meter import Meter
-from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
+from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator, Seasons
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.timeseries.filling import fill_level
+from wattprint.timeseries.sun import MIDSEASON, summer_of
 from wattprint.timeseries.timeline import COARSE_S
 
 _LOOK_ALIKES = ("water_heater", "car_charger")
+_WARM_WINTERS = 30  # degrees of latitude
 _LONGEST_SHOWER_S = 1200
 CLIMATE = ("heating", "cooling")
 _APPLIANCES = LARGE | {"cooling": replace(LARGE["heating"], name="cooling")}
@@ -39,7 +41,9 @@ def has_cooling(profile: HomeProfile) -> bool:
     return profile.seasons is not None and "cooling" not in profile.absent
 
 
-def with_large_presence(profile: HomeProfile, seasonal: SeasonalEstimator) -> HomeProfile:
+def with_large_presence(
+    profile: HomeProfile, seasonal: SeasonalEstimator, lacks: Collection[str]
+) -> HomeProfile:
     """Rule each large load in or out, on the word of both networks where both have one."""
     seasons = profile.seasons
     if seasons is None or not seasonal.parts:
@@ -52,14 +56,26 @@ def with_large_presence(profile: HomeProfile, seasonal: SeasonalEstimator) -> Ho
             seen = fine >= 0.5
             if name in CLIMATE:
                 # The runs belong to the likelier of the two, if the days bear them out at all.
-                likelier = max(CLIMATE, key=seasons.probability.__getitem__)
-                seen &= name == likelier and fine + seasons.probability[name] >= 1
+                either = max(seasons.probability[one] for one in CLIMATE)
+                seen &= name == _likelier_climate(seasons, lacks) and fine + either >= 1
         elif fine is not None and name not in CLIMATE:
             # Each sees loads that the other cannot: a shower, or a tank that is hardly ever off.
             seen = seen or fine >= 0.5
         if not seen:
             absent.append(name)
     return replace(profile, absent=tuple(absent))
+
+
+def _likelier_climate(seasons: Seasons, lacks: Collection[str]) -> str:
+    """A few days say little, so the calendar decides wherever it can."""
+    possible = [name for name in CLIMATE if name not in lacks] or list(CLIMATE)
+    likelier = max(possible, key=seasons.probability.__getitem__)
+    if len(possible) == 1 or seasons.place is None or abs(seasons.place.latitude) < _WARM_WINTERS:
+        return likelier
+    summer = summer_of(np.array([seasons.first_day]), seasons.place.latitude)[0]
+    if abs(summer) < MIDSEASON:
+        return likelier
+    return "cooling" if summer > 0 else "heating"
 
 
 def large_appliances(

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wattprint.disaggregation.features.seasonal import PARTS
+from wattprint.disaggregation.inputs.appliances import kind_of
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.inputs.place import place_of_zone, zone_name
 from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator
@@ -28,6 +30,7 @@ from wattprint.disaggregation.profile.profile import HomeProfile, as_known, corr
 from wattprint.disaggregation.profile.settings import Home
 from wattprint.disaggregation.profile.supply import own_use, supply_of
 from wattprint.disaggregation.profile.survey import survey
+from wattprint.timeseries.noise import is_white_noise
 from wattprint.timeseries.pulses import Pulses
 
 _LONGEST_STEP_FOR_LOADS_S = 900
@@ -57,18 +60,21 @@ def learn_profile(networks: Networks, meter: Meter, home: Home) -> Learnt:
             level_w=surveyed.level_w,
             presence={name: surveyed.presence[name] for name in shown if name in surveyed.presence},
         )
-    profile = with_large_presence(profile, networks.seasonal)
+    profile = with_large_presence(
+        profile, networks.seasonal, as_known("lacks", home.lacks, networks.names)
+    )
     profile = corrected(profile, home, networks.names)
     parts = estimate_appliances(networks.estimators, use, profile, grid)
     parts = with_large_rows(parts, networks.seasonal, profile, large)
     profile = with_fine_weights(profile, networks.seasonal, parts, large)
     parts = with_large_loads(parts, networks.seasonal, use, profile, large)
+    is_noise = is_white_noise(parts.meter_w)
     if main.presence is not None:
-        idle = _never_on(parts)
+        idle = parts.names if is_noise else _never_on(parts)
         parts.power_w[np.isin(parts.names, idle)] *= 0
         profile = profile.without(idle)
     pulses = None
-    if home.find_loads and profile.step_s <= _LONGEST_STEP_FOR_LOADS_S:
+    if home.find_loads and not is_noise and profile.step_s <= _LONGEST_STEP_FOR_LOADS_S:
         loads, pulses = find_loads(parts, profile.loads)
         profile = replace(profile, loads=loads)
     return Learnt(with_always_on(profile, parts, meter, home), parts, pulses)
@@ -83,6 +89,8 @@ def learn_seasons(
         return profile, None
     zone = home.timezone or zone_name(meter.zone, meter.timeline.start_s[0])
     seasons = seasonal.learn(meter, zone, home.location or place_of_zone(zone))
+    if {kind_of(name) for name in home.has} & set(PARTS):
+        seasons = replace(seasons, probability=seasons.probability | {"business": 0.0})
     profile = replace(profile, seasons=seasons, supply=supply_of(meter, seasons, seasonal, home))
     large = estimate_large_loads(seasonal, meter, profile, meter.output_grid)
     assert large is not None

@@ -10,11 +10,10 @@ from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
 from wattprint.errors import option
 from wattprint.timeseries.plausibility import LONGEST_PERIOD_S
-from wattprint.timeseries.sun import summer_of
+from wattprint.timeseries.sun import MIDSEASON, summer_of
 from wattprint.timeseries.timeline import COARSE_S
 
 _TROPIC = 23.4
-_MIDSEASON = 0.5  # as summer_of gives it: the four warmest or coldest months
 
 
 def notes_on(networks: Networks, meter: Meter, profile: HomeProfile, parts: Parts) -> list[str]:
@@ -32,13 +31,14 @@ def _notes_on_supply(profile: HomeProfile) -> list[str]:
         ]
     if profile.supply == "hidden_solar":
         return [
-            "The meter falls to nothing on sunny days, as behind solar panels whose export it does "
-            "not show. Only what was bought is split, so use by day is understated."
+            "The home is taken to have solar panels whose export the meter does not show, so only "
+            'what was bought is split. If it has none, put lacks = ["solar"] in home.toml.'
         ]
     if profile.supply == "battery":
         return [
-            "The meter stays near zero for hours, as behind a battery. Only what was bought is "
-            "split, and heating, cooling, hot water and a car cannot be told."
+            "The home is taken to have a battery, so only what was bought is split, and heating, "
+            'cooling, hot water and a car cannot be told. If it has none, put lacks = ["battery"] '
+            "in home.toml."
         ]
     return []
 
@@ -49,20 +49,26 @@ def _notes_on_seasons(
     if is_business(profile, networks.seasonal):
         return [
             "The meter looks like a shop's or an office's, and the model knows only homes, so "
-            "heating, cooling, hot water and a car are not named."
+            "heating, cooling, hot water and a car are named only if home.toml says that it has one."
         ]
     if not (seasons.are_enough or "cooling" in parts.names):
-        return ["These readings must span two weeks to show heating, cooling, hot water or a car."]
+        return [
+            "Heating, cooling, hot water and a car show only once the home is learnt from two weeks of such readings."
+        ]
     if not seasons.are_enough:
         return [
             "In under two weeks, heating or cooling that never stops cannot be told from the "
-            "always-on load."
+            "always-on load, and which of the two it is rests largely on the season."
         ]
     if seasons.place is None or abs(seasons.place.latitude) < _TROPIC:
         return []
-    summer = summer_of(seasons.first_day + 7 * np.array(seasons.weeks), seasons.place.latitude)
-    missing = {"heating": ("winter", summer.min() > -_MIDSEASON)}
-    missing["cooling"] = ("summer", summer.max() < _MIDSEASON)
+    measured_days = (
+        parts.grid.edges_s()[:-1][~np.isnan(parts.meter_w)][:: 86_400 // parts.grid.step_s]
+        // 86_400
+    )
+    summer = summer_of(measured_days, seasons.place.latitude)
+    missing = {"heating": ("winter", summer.min() > -MIDSEASON)}
+    missing["cooling"] = ("summer", summer.max() < MIDSEASON)
     return [
         f"The recording has no {season}, so it cannot show whether the home has electric {name}."
         for name, (season, is_missing) in missing.items()

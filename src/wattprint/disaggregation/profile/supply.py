@@ -32,7 +32,8 @@ def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home:
     by_night = meter.is_net and exports_by_night(meter.timeline, meter.flows["export_w"])
     # A battery holds the meter near zero; it does not send out far more than that for most hours.
     mostly_out = by_night and np.nanmedian(meter.power_w) < -_BATTERY_SLIP_W
-    if seems("battery", "battery") and not mostly_out:
+    stated = "battery" in home.has
+    if seems("battery", "battery") and not mostly_out and (stated or _idles_on_busy_days(meter)):
         return "battery"
     if by_night:
         raise WattprintError(
@@ -44,6 +45,17 @@ def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home:
     if "generation_w" not in meter.flows and seems("hidden_solar", "solar"):
         return "hidden_solar"
     return "grid"
+
+
+def _idles_on_busy_days(meter: Meter) -> bool:
+    """An empty home is near zero too, but not for hours on days when much else goes on."""
+    hours_w = np.abs(meter.timeline.mean(meter.power_w, meter.timeline.grid(3600, align=24)))
+    days_w = hours_w.reshape(-1, 24)
+    busy = (days_w > 5 * _BATTERY_SLIP_W).any(axis=1)
+    idle = np.count_nonzero(days_w < _BATTERY_SLIP_W, axis=1) >= 4
+    return bool(
+        np.count_nonzero(busy & idle) > 0.2 * np.count_nonzero(~np.isnan(days_w).all(axis=1))
+    )
 
 
 def own_use(meter: Meter, profile: HomeProfile, large: LargeLoads | None) -> Meter:
