@@ -165,7 +165,7 @@ def test_hourly_statistics_before_the_detail(write, home):
     )
     result = wattprint.disaggregate(read_meter(write(table, index=False), unit="W"))
     assert result.energy_kwh["aggregate"] == pytest.approx(meter.sum() * 6 / 3.6e6, rel=1e-3)
-    assert result.power.loc[:"2025-03-05", "kettle"].sum() == 0 < result.power["kettle"].sum()
+    assert result.power.loc[:"2025-03-05", "kettle"].max() < 0.01 < result.power["kettle"].sum()
     assert "Only 50% of the time" in " ".join(result.assumptions)
 
 

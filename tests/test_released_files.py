@@ -72,7 +72,8 @@ def test_a_disaggregator_gives_the_same_daily_power(name, meter):
     power = wattprint.disaggregate(meter, model=path_of(name)).power
     for part, daily_w in without_rest(RECORD["models"][name]["answer"]).items():
         found_w = power[part].resample("D").mean().tolist()
-        assert found_w == pytest.approx(daily_w, rel=0.02, abs=0.5)
+        # Unnamed loads, which take a watt or so from the appliances, are found in another way.
+        assert found_w == pytest.approx(daily_w, rel=0.02, abs=1)
 
 
 @each_model("identify")

@@ -290,9 +290,9 @@ def test_three_negative_minutes_are_only_a_gap(tmp_path):
 
 @pytest.mark.usefixtures("no_guesses")
 def test_a_reversed_clamp_is_not_taken_for_panels(tmp_path):
-    net_w = np.tile([-500, -300, -2000, -400, 40], 90)
+    net_w = np.tile([-500, -300, -2000, -400, 40], 160)
     with pytest.warns(UserWarning, match="by night as well as by day"):
-        _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(450), net_w)
+        _, totals_w = replay(tmp_path / "state.db", 120 * np.arange(800), net_w)
     assert np.isnan(totals_w[net_w < 0]).all()
 
 

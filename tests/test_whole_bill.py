@@ -233,3 +233,10 @@ def test_a_holiday_is_no_battery(year, away_w):
 def test_the_householder_can_say_that_a_shop_is_a_home(year):
     result = disaggregate(year["shop"].resample("1h").mean(), home=Home(has=["heating"]))
     assert "heating" in result.power
+
+
+@pytest.mark.parametrize("name", ["sierracrest_3", "sierracrest_13"])
+def test_a_meter_that_panels_hold_at_zero_is_not_refused_as_their_output(shared, name):
+    table = pyarrow.parquet.read_table(shared / "heavy" / "homes" / f"{name}.parquet").to_pandas()
+    spring = table.set_index("timestamp").tz_convert("America/Los_Angeles").loc["2017-04"]
+    assert learn_home((spring["aggregate"] - spring["solar"]).clip(lower=0)).supply != "grid"

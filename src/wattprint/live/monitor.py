@@ -122,7 +122,10 @@ class Monitor:
             return
         self._looked_for_solar_s = time_s
         meter = self._stored_meter()
-        if len(meter) > 1 and is_net_meter(Timeline.of_readings(meter), -meter.to_numpy()):
+        # Less than a day cannot tell panels from a reversed clamp.
+        if meter.index[-1] - meter.index[0] < pd.Timedelta(days=1):
+            return
+        if is_net_meter(Timeline.of_readings(meter), -meter.to_numpy()):
             self._learn_from_store()
 
     def _is_another_phase(self, time_s: float) -> bool:

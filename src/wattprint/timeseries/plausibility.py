@@ -98,6 +98,10 @@ def looks_like_generation(timeline: Timeline, power_w: np.ndarray) -> bool:
         return True
     if dark_w >= min(0.01 * best_w, 20) or centred_w[10:15].min() <= 0.3 * best_w:
         return False
+    # A meter that panels hold at zero by day has its one hump by night, but a lopsided one.
+    rises_and_falls_w = np.abs(np.diff(centred_w)).sum()
+    if abs(centred_w.argmax() - 12) > 2 or rises_and_falls_w > 2.3 * best_w:
+        return False
     # A nearly empty home is used by day too, but the sun rises on every day.
     is_lit = hourly_w[measured[:, noon], noon] > 0
     return bool(best_w > _PLAIN_GENERATION_W or is_lit.mean() > 0.9)

@@ -49,11 +49,12 @@ def _notes_on_seasons(
     if is_business(profile, networks.seasonal):
         return [
             "The meter looks like a shop's or an office's, and the model knows only homes, so "
-            "heating, cooling, hot water and a car are named only if home.toml says that it has one."
+            "heating, cooling, hot water and a car are named only if home.toml has one."
         ]
     if not (seasons.are_enough or "cooling" in parts.names):
         return [
-            "Heating, cooling, hot water and a car show only once the home is learnt from two weeks of such readings."
+            "Heating, cooling, hot water and a car show only once the home is learnt from two "
+            "weeks of such readings."
         ]
     if not seasons.are_enough:
         return [

@@ -51,8 +51,9 @@ def _idles_on_busy_days(meter: Meter) -> bool:
     """An empty home is near zero too, but not for hours on days when much else goes on."""
     hours_w = np.abs(meter.timeline.mean(meter.power_w, meter.timeline.grid(3600, align=24)))
     days_w = hours_w.reshape(-1, 24)
+    idle_w = _BATTERY_SLIP_W if meter.is_net else _DARK_W
     busy = (days_w > 5 * _BATTERY_SLIP_W).any(axis=1)
-    idle = np.count_nonzero(days_w < _BATTERY_SLIP_W, axis=1) >= 4
+    idle = np.count_nonzero(days_w < idle_w, axis=1) >= 4
     return bool(
         np.count_nonzero(busy & idle) > 0.2 * np.count_nonzero(~np.isnan(days_w).all(axis=1))
     )
