@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 import wattprint
+from wattprint.disaggregation.inputs.appliances import LARGE
 from wattprint.live.monitor import Monitor
 from wattprint.live.store import Store
 
@@ -149,7 +150,12 @@ def test_watch_goes_on_from_its_counters_profile_and_readings(meter, tmp_path):
             monitor.add(stored[-1][0] + 60 * minute, 0.0)
         total_kwh = sum(power_w for _, power_w in stored) / 60_000
         assert monitor.stream.energy_kwh["aggregate"] == pytest.approx(total_kwh, rel=0.002)
-        assert all(monitor.stream.energy_kwh[name] > recorded["energy_kwh"][name] for name in loads)
+        # An unnamed load keeps its counter, though its runs may now go to a part with a name.
+        gained_kwh = pd.Series(monitor.energy_kwh).sub(
+            pd.Series(recorded["energy_kwh"]), fill_value=0
+        )
+        assert (gained_kwh >= 0).all()
+        assert gained_kwh[[*loads, *LARGE]].sum() > 3
 
 
 def test_a_fleets_progress_opens_whole(tmp_path):
