@@ -86,7 +86,9 @@ def working_level(power_w: np.ndarray, on_w: float) -> float:
     return float(np.quantile(running_w, 0.7, weights=running_w, method="inverted_cdf"))
 
 
-def network_inputs(slots: Slots, level_w: np.ndarray, meter_channels: int = METER_CHANNELS) -> np.ndarray:
+def network_inputs(
+    slots: Slots, level_w: np.ndarray, meter_channels: int = METER_CHANNELS
+) -> np.ndarray:
     """Inputs of shape (..., channels, slots), all zero in gaps.
 
     Levels are taken above rolling floors so that a home's base load does not matter. Most come

@@ -11,7 +11,12 @@ from numpy.random import Generator
 from wattprint.disaggregation.features.fine import SAMPLE_S, SAMPLES_PER_SLOT
 from wattprint.disaggregation.inputs.appliances import Appliance
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, UNMETERED, ActivationPool, Unit
+from wattprint.disaggregation.training_set.pool import (
+    SAMPLES_PER_DAY,
+    UNMETERED,
+    ActivationPool,
+    Unit,
+)
 from wattprint.simulation.shapes import add_at, log_uniform
 
 WINDOW_SLOTS = 1024

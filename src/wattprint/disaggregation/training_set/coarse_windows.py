@@ -18,7 +18,9 @@ _MIXTURES_A_BATCH = 12
 _METERS_A_MIXTURE = 3
 _LONGEST_READING_SLOTS = PERIODS_S[-1] // SLOT_S
 _PERIOD_PROBABILITIES = (0.24, 0.12, 0.44, 0.2, 0)
-_AUGMENTATION = Augmentation(untouched_share=0.1, stretch=1.2, crowding=1.5, noise_share=0.03, use=0.8)
+_AUGMENTATION = Augmentation(
+    untouched_share=0.1, stretch=1.2, crowding=1.5, noise_share=0.03, use=0.8
+)
 
 
 class CoarseWindows:
@@ -41,7 +43,9 @@ class CoarseWindows:
         windows_w = np.stack(
             [
                 self._read(rng, mixture_w, reading_slots)
-                for mixture_w, reading_slots in zip(mixtures_w, period_s[:, 0] // SLOT_S, strict=True)
+                for mixture_w, reading_slots in zip(
+                    mixtures_w, period_s[:, 0] // SLOT_S, strict=True
+                )
             ]
         )
         meter_w = windows_w[:, 0]

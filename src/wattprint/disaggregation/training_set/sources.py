@@ -7,7 +7,12 @@ import numpy as np
 from wattprint.disaggregation.features.fine import rolling_floor
 from wattprint.disaggregation.inputs.appliances import LARGE, STANDARD, Appliance
 from wattprint.disaggregation.training_set.homes import TrainingHome
-from wattprint.disaggregation.training_set.pool import SAMPLES_PER_DAY, UNMETERED, ActivationPool, cut_runs
+from wattprint.disaggregation.training_set.pool import (
+    SAMPLES_PER_DAY,
+    UNMETERED,
+    ActivationPool,
+    cut_runs,
+)
 from wattprint.simulation.home import MODELS
 
 SIMULATED_KINDS = tuple(MODELS)
