@@ -138,6 +138,7 @@ def absent() -> None:
     cases = [
         *real_homes(),
         heavy_home("opsd_5"),
+        plain_home("refit_2"),
         plain_home("refit_20"),
         plain_home("refit_20").at("1h"),
     ]

@@ -58,8 +58,8 @@ def with_large_presence(
                 # The runs belong to the likelier of the two, if the days bear them out at all.
                 either = max(seasons.probability[one] for one in CLIMATE)
                 seen &= name == _likelier_climate(seasons, lacks) and fine + either >= 1
-        elif fine is not None and name not in CLIMATE:
-            # Each sees loads that the other cannot: a shower, or a tank that is hardly ever off.
+        elif fine is not None and name == "water_heater":
+            # A shower is over too soon to show in quarter hours.
             seen = seen or fine >= 0.5
         if not seen:
             absent.append(name)
