@@ -81,3 +81,17 @@ def test_loads_of_a_round_size_are_no_ticks(period):
     power_w = 200 + 200 * (rows // 7 % 2) + 2000 * (rows % 97 < 3) + 1000 * (rows % 211 == 0)
     index = pd.date_range("2025-03-03", periods=len(rows), freq=period, tz="UTC")
     assert Meter.of(pd.Series(power_w, index)).assumptions == []
+
+
+@pytest.mark.parametrize("period_s", [30, 60])
+def test_whole_watt_hours_keep_the_always_on_load(home, period_s):
+    exact_w = resample(home["aggregate"], period_s).astype(float)
+    counted_wh = (exact_w * period_s / 3600).cumsum().round()
+    rounded = wattprint.disaggregate(counted_wh.diff().dropna() * 3600 / period_s)
+    exact = wattprint.disaggregate(exact_w)
+    steady = ["always_on", "fridge"]  # ticks of 120 W blur the line between these
+    assert rounded.energy_kwh[steady].sum() == pytest.approx(
+        exact.energy_kwh[steady].sum(), rel=0.15
+    )
+    assert rounded.energy_kwh["always_on"] > 0.5 * exact.energy_kwh["always_on"]
+    assert not exact.profile.rounded

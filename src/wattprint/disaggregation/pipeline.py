@@ -20,6 +20,7 @@ from wattprint.disaggregation.methods.loading import (
     estimators_for,
     seasonal_estimator_for,
 )
+from wattprint.disaggregation.profile.always_on import always_on_in
 from wattprint.disaggregation.profile.applying import Networks, apply_profile
 from wattprint.disaggregation.profile.claims import add_loads
 from wattprint.disaggregation.profile.home import HomeLike, read_home
@@ -153,7 +154,7 @@ def disaggregate(
     parts = rest.with_circuits(parts)
 
     index = grid.index(stated.timezone or checked.zone)
-    always_on_w = profile.always_on_at(grid.edges_s()[:-1])
+    always_on_w = always_on_in(profile, parts)
     columns = add_up(parts.meter_w, parts.names, parts.power_w, always_on_w)
     flows = flows_on(grid, checked, profile, parts.meter_w)
     flows |= {name: flows.pop(own) for name, own in GRID_FLOWS.items() if own in flows}

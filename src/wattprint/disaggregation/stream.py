@@ -23,6 +23,7 @@ from wattprint.disaggregation.methods.loading import (
     estimator_for,
     seasonal_estimator_for,
 )
+from wattprint.disaggregation.profile.always_on import always_on_in
 from wattprint.disaggregation.profile.applying import Networks, apply_profile
 from wattprint.disaggregation.profile.fusion import large_appliances
 from wattprint.disaggregation.profile.home import HomeLike, read_home
@@ -219,7 +220,7 @@ class Stream:
     def _columns(self, meter: Meter, grid: Grid) -> dict[str, np.ndarray]:
         with explaining_damage():
             parts = apply_profile(self._networks, meter, self.profile, grid)
-        always_on_w = self.profile.always_on_at(grid.edges_s()[:-1])
+        always_on_w = always_on_in(self.profile, parts)
         return add_up(parts.meter_w, parts.names, parts.power_w, always_on_w)
 
     def _settle(self, until_s: float, least_s: float) -> pd.DataFrame | None:

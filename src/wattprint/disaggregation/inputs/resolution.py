@@ -12,6 +12,7 @@ COARSEST_STEP_W = 120
 _USUAL_PERIODS_S = (5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)
 _HOUR_S = 3600
 _LEAST_TICK_WH = 0.02
+_LEAST_FLICKER_W = 25
 _FEWEST_TICKS = 20
 _BLOCKS = 8
 _BLOCK_ROWS = 2000
@@ -60,6 +61,16 @@ def find_coarse_resolution(timeline: Timeline, power_w: np.ndarray) -> Resolutio
         return resolution
     step_w = tick_wh * _HOUR_S / np.median(duration_s)
     return resolution if step_w > 1.05 * COARSEST_STEP_W and _flickers(ticks) else None
+
+
+def is_rounded(power_w: np.ndarray, step_s: int) -> bool:
+    """Whether evenly spaced readings flicker between a counter's ticks enough to matter."""
+    power_w = power_w[_sample(len(power_w))]
+    energy_wh = power_w[np.isfinite(power_w)] * step_s / _HOUR_S
+    tick_wh = _common_step_wh(energy_wh)
+    if tick_wh is None or tick_wh * _HOUR_S / step_s < _LEAST_FLICKER_W:
+        return False
+    return _flickers(np.rint(energy_wh / tick_wh))
 
 
 def coarsen(

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.ndimage import minimum_filter1d
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from wattprint.disaggregation.inputs.meter import Meter
+from wattprint.disaggregation.inputs.resolution import is_rounded
 from wattprint.disaggregation.methods.seasonal import LargeLoads
 from wattprint.disaggregation.profile.parts import Parts
 from wattprint.disaggregation.profile.profile import HomeProfile
@@ -15,6 +16,7 @@ from wattprint.disaggregation.profile.settings import Home
 _DAY_S = 86_400
 _LOW_QUANTILE = 0.1
 _DARK_W = 5
+_EVENED_SAMPLES = 11
 _DIP_REACH_S = 3 * 3600
 _FEWEST_DAYS_A_MONTH = 5
 _MOST_SAMPLES_A_DAY = 720
@@ -33,6 +35,9 @@ def with_always_on(profile: HomeProfile, parts: Parts, meter: Meter, home: Home)
     """The power that a typical day stays above nine tenths of the time, without the named parts."""
     grid = parts.grid
     rest_w = parts.meter_w - parts.power_w.sum(axis=0)
+    if is_rounded(parts.meter_w, grid.step_s):
+        profile = replace(profile, rounded=True)
+        rest_w = _evened(rest_w)
     shown = _shows_use(parts, meter, profile)
     if not shown.all():
         # The networks take a dip for the floor some hours away, so the dead of night is best.
@@ -58,6 +63,24 @@ def with_always_on(profile: HomeProfile, parts: Parts, meter: Meter, home: Home)
         if np.count_nonzero(places == place) >= _FEWEST_DAYS_A_MONTH
     ]
     return replace(profile, always_on_w=_usual(lows_w), always_on_by_month_w=tuple(by_month_w))
+
+
+def always_on_in(profile: HomeProfile, parts: Parts) -> np.ndarray | float:
+    """The most that each sample may count as always on."""
+    level_w = profile.always_on_at(parts.grid.edges_s()[:-1])
+    if not profile.rounded:
+        return level_w
+    # A counter books a steady load in ticks, so the sample with the tick takes its neighbours' too.
+    rest_w = np.maximum(parts.meter_w - parts.power_w.sum(axis=0), 0)
+    return rest_w * (level_w / np.maximum(_evened(rest_w), 1))
+
+
+def _evened(power_w: np.ndarray) -> np.ndarray:
+    """The mean of the measured samples nearby; a gap stays one."""
+    measured = ~np.isnan(power_w)
+    sums_w = uniform_filter1d(np.nan_to_num(power_w), _EVENED_SAMPLES)
+    shares = uniform_filter1d(measured.astype(np.float32), _EVENED_SAMPLES)
+    return np.where(measured, sums_w / np.maximum(shares, 0.01), np.nan)
 
 
 def daily_lows(power_w: np.ndarray, step_s: int) -> np.ndarray:

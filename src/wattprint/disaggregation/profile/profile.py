@@ -46,6 +46,8 @@ class HomeProfile:
     supply
         ``"grid"``; ``"solar"`` for a net meter; or ``"hidden_solar"`` or ``"battery"`` where those
         hide some of the home's use from it.
+    rounded
+        Whether the readings flicker between a counter's ticks.
     floor_w
         The usual low of the home's use without its large loads.
 
@@ -68,6 +70,7 @@ class HomeProfile:
     fine_weight: dict[str, float] = field(default_factory=dict, repr=False)
     supply: Supply = "grid"
     floor_w: float = 0
+    rounded: bool = False
     always_on_by_month_w: tuple[tuple[int, float], ...] = field(default=(), repr=False)
 
     def to_dict(self) -> dict[str, Any]:
