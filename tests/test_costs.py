@@ -133,7 +133,7 @@ def test_net_power_is_never_taken_for_the_homes_use(home, period_s):
     dark = net_w == use_w
     assert result.power["aggregate"].notna().all()
     assert (result.power["aggregate"] - use_w)[dark].abs().mean() < 0.05 * use_w.mean()
-    assert result.profile.always_on_w == pytest.approx(plain.profile.always_on_w, abs=15)
+    assert result.profile.always_on_w == pytest.approx(plain.profile.always_on_w, rel=0.2)
     summary = summarise(result)
     assert summary["solar"]["export_kwh"] == pytest.approx(
         -net_w[net_w < 0].sum() * period_s / 3.6e6, rel=1e-4

@@ -277,7 +277,8 @@ def test_a_net_meters_generation_is_added_back_even_after_a_restart(tmp_path):
     assert monitor.stream.profile.supply == "solar"
     assert not np.isnan(totals_w[1:]).any()
     settled_h = (monitor.stream.settled_s - MIDNIGHT_S) / 3600
-    assert monitor.energy_kwh["aggregate"] == pytest.approx(0.43 * settled_h, rel=0.3)
+    # The first day's eleven hours of export settle as a gap, before the panels are known.
+    assert monitor.energy_kwh["aggregate"] == pytest.approx(0.43 * (settled_h - 11), rel=0.3)
 
 
 @pytest.mark.usefixtures("no_guesses")
