@@ -27,13 +27,13 @@ TABLE = pd.DataFrame(RECORDS)
 
 def assert_is_the_home(path, **options):
     meter = read_meter(path, tz="UTC", **options)
-    assert meter.index.equals(STARTS)
+    assert list(meter.index) == list(STARTS)
     np.testing.assert_allclose(meter, HOME_WH)
 
 
 def assert_is_the_solar_home(path, **options):
     flows = read_flows(path, tz="UTC", **options)
-    assert flows.index.equals(STARTS)
+    assert list(flows.index) == list(STARTS)
     np.testing.assert_allclose(flows["import_w"], TAKEN_WH, atol=1e-6)
     np.testing.assert_allclose(flows["export_w"], SENT_WH, atol=1e-6)
 
@@ -108,7 +108,9 @@ def test_json_that_is_no_meter(tmp_path, text, cause):
 
 def test_an_old_workbook():
     meter = read_meter(Path(__file__).with_name("half_hours.xls"), tz="UTC")
-    assert meter.index.equals(pd.date_range("2024-05-01", periods=48, freq="30min", tz="UTC"))
+    assert list(meter.index) == list(
+        pd.date_range("2024-05-01", periods=48, freq="30min", tz="UTC")
+    )
     np.testing.assert_allclose(meter, [200, 400, 600] * 16)
 
 

@@ -105,7 +105,7 @@ def test_a_days_mean_stands_at_its_noon(name, tmp_path):
     celsius = with_temperature(
         meter, METER_W, tmp_path / "weather.csv", ZONE, place_of_zone(ZONE)
     ).temperature_c
-    assert celsius.index.equals(HOURS[12::24].tz_convert("UTC"))
+    assert list(celsius.index) == list(HOURS[12::24].tz_convert("UTC"))
     assert np.abs(celsius.to_numpy() - DAYS_C["mean"].to_numpy()).mean() < 0.6
 
 
@@ -184,7 +184,7 @@ def test_weather_in_utc_meets_a_meter_that_has_no_zone(tmp_path):
     METER_W.set_axis(LOCAL).rename("power_w").to_csv(tmp_path / "meter.csv")
     readings = wattprint.read_meter(tmp_path / "meter.csv")
     meter = with_temperature(Meter.of(readings), readings, TRUE_C, "UTC", None)
-    assert meter.temperature_c.index.tz_localize(None).equals(LOCAL)
+    assert list(meter.temperature_c.index.tz_localize(None)) == list(LOCAL)
 
 
 def test_another_sensors_history_is_no_temperature(tmp_path):
