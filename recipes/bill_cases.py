@@ -10,12 +10,12 @@ import pandas as pd
 from recipes.heavy_data import SIERRA_CREST, chargers, devices, read_heavy
 from recipes.shared_data import BUILD, FOLDS, read_columns, read_home
 from wattprint import Breakdown, Model, disaggregate
+from wattprint.disaggregation.features.seasonal import CLIMATE
 from wattprint.disaggregation.inputs.appliances import STANDARD
 from wattprint.metrics.monthly import by_month
 from wattprint.timeseries.timeline import resample
 
 Parts = tuple[str, ...]
-CLIMATE = ("heating", "cooling")
 WHOLE_PUMP = (*CLIMATE, "water_heater")
 CAR = ("car_charger",)
 HOT_WATER = ("water_heater",)

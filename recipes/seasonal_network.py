@@ -22,7 +22,12 @@ from recipes.heavy_data import (
     read_heavy,
 )
 from recipes.shared_data import BUILD, DATA
-from wattprint.disaggregation.features.seasonal import CHANNELS, EMBEDDING_CHANNELS, WEEK_HOURS
+from wattprint.disaggregation.features.seasonal import (
+    CHANNELS,
+    CLIMATE,
+    EMBEDDING_CHANNELS,
+    WEEK_HOURS,
+)
 from wattprint.disaggregation.networks.seasonal import SeasonalNetwork
 from wattprint.disaggregation.training_set.seasonal_windows import SeasonalWindows
 from wattprint.disaggregation.training_set.years import Recording, YearMixer
@@ -30,7 +35,6 @@ from wattprint.ml.pytorch.checkpoint import Checkpoint
 from wattprint.ml.pytorch.export import export_graph, restore_weights, round_weights
 from wattprint.ml.pytorch.loop import Plan, fit
 
-CLIMATE = ("heating", "cooling")
 # For each home: its period, latitude, longitude from its zone's meridian, and the parts that it
 # may have without a sub-meter.
 HOMES = {

@@ -34,6 +34,7 @@ from recipes.bill_cases import (
     refit_home,
     whole_path,
 )
+from recipes.default_disaggregator import CC_BY
 from recipes.heavy_data import HELD_OUT, chargers, devices
 from recipes.seasonal_network import HOMES, as_charger, businesses, recordings
 from recipes.shared_data import BUILD, FOLDS, SHORT_REFIT
@@ -54,7 +55,6 @@ COST_OF_FALSE = {**dict.fromkeys(PARTS, 1.5), "car_charger": 3, **dict.fromkeys(
 FINE_WEIGHTS = (0.01, 0.2, 0.5, 0.8)
 # The mixed years together count as this many homes.
 MIXED_HOMES = 3
-CC_BY = "CC BY 4.0"
 DATA_SETS = {
     "opsd": ("Open Power System Data", "Household Data 2020-04-15 (CoSSMic, ISC Konstanz)", CC_BY),
     "ausgrid": ("Ausgrid", "Ratnam et al. 2017", "CC BY 3.0 AU"),

@@ -8,8 +8,8 @@ import pandas as pd
 
 from wattprint.billing.costs import Costs
 from wattprint.billing.tariffs import tariff_for
+from wattprint.disaggregation.features.seasonal import CLIMATE
 from wattprint.disaggregation.loads.description import describe
-from wattprint.disaggregation.profile.fusion import CLIMATE
 from wattprint.disaggregation.result import Breakdown
 from wattprint.io.tables.units import WATT_SECONDS_PER_KWH
 

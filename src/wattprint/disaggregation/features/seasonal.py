@@ -13,6 +13,7 @@ from wattprint.timeseries.timeline import Grid
 QUARTER_S = 900
 WEEK_HOURS = 168
 PARTS = ("heating", "cooling", "water_heater", "car_charger")
+CLIMATE = ("heating", "cooling")
 # What the network says of a recording as a whole, besides whether it has each part.
 TRAITS = ("hidden_solar", "battery", "business")
 CHANNELS = 18

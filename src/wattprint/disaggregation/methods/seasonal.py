@@ -107,6 +107,10 @@ class SeasonalEstimator:
         self._decoder = model.arrays["seasonal_decoder"].tobytes()
         self.network = zlib.crc32(self._decoder)
 
+    def finds(self, name: str, seasons: Seasons) -> bool:
+        """Whether a part or trait is likely enough to be claimed."""
+        return seasons.probability[name] >= self.least_probability[name]
+
     def learn(self, meter: Meter, zone: str, place: Place | None) -> Seasons:
         """Read the whole recording."""
         timeline = meter.timeline

@@ -11,7 +11,7 @@ from itertools import permutations
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
-from wattprint.disaggregation.features.seasonal import PARTS, QUARTER_S
+from wattprint.disaggregation.features.seasonal import CLIMATE, PARTS, QUARTER_S
 from wattprint.disaggregation.inputs.appliances import LARGE, Appliance
 from wattprint.disaggregation.inputs.meter import Meter
 from wattprint.disaggregation.methods.seasonal import LargeLoads, SeasonalEstimator, Seasons
@@ -24,7 +24,6 @@ from wattprint.timeseries.timeline import COARSE_S
 _LOOK_ALIKES = ("water_heater", "car_charger")
 _WARM_WINTERS = 30  # degrees of latitude
 _LONGEST_SHOWER_S = 1200
-CLIMATE = ("heating", "cooling")
 _APPLIANCES = LARGE | {"cooling": replace(LARGE["heating"], name="cooling")}
 # The seasonal network never answers quite zero. Heating keeps its stand-by draw.
 _LEAST_W = {"heating": 3, "cooling": 15, "water_heater": 15, "car_charger": 60}
@@ -33,8 +32,7 @@ _LEANING = 4  # with twice the energy, a network has 16 times its usual say
 
 def is_business(profile: HomeProfile, seasonal: SeasonalEstimator) -> bool:
     seasons = profile.seasons
-    least = seasonal.least_probability["business"]
-    return bool(seasons and seasons.are_enough and seasons.probability["business"] >= least)
+    return bool(seasons and seasons.are_enough and seasonal.finds("business", seasons))
 
 
 def has_cooling(profile: HomeProfile) -> bool:
@@ -50,7 +48,7 @@ def with_large_presence(
         return profile
     absent = [name for name in profile.absent if name not in PARTS]
     for name in PARTS:
-        seen = seasons.probability[name] >= seasonal.least_probability[name]
+        seen = seasonal.finds(name, seasons)
         fine = profile.presence.get("heating" if name in CLIMATE else name)
         if fine is not None and not seasons.are_enough:
             seen = fine >= 0.5
@@ -110,11 +108,7 @@ def with_large_rows(
         _tell_cooling(parts, large, with_heating="heating" in present)
     if not profile.seasons.are_enough:
         return parts
-    seen = [
-        one
-        for one in present
-        if profile.seasons.probability[one] >= seasonal.least_probability[one]
-    ]
+    seen = [one for one in present if seasonal.finds(one, profile.seasons)]
     for name, look_alike in permutations(_LOOK_ALIKES):
         if name in present and name not in seasonal.taught:
             _give_up_runs(parts, name, [other for other in present if other != name], large)

@@ -26,7 +26,7 @@ def supply_of(meter: Meter, seasons: Seasons, seasonal: SeasonalEstimator, home:
     """The one decision on solar power and batteries."""
 
     def seems(trait: str, stated_as: str) -> bool:
-        likely = seasons.probability[trait] >= seasonal.least_probability[trait]
+        likely = seasonal.finds(trait, seasons)
         return stated_as in home.has or (likely and stated_as not in home.lacks)
 
     by_night = meter.is_net and exports_by_night(meter.timeline, meter.flows["export_w"])
